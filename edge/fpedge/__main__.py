@@ -1,0 +1,3 @@
+from fpedge.cli.main import main
+
+main()

@@ -1,0 +1,27 @@
+"""The public functions, on the installed networks."""
+
+from fpedge.errors import InputError
+from fpedge.imaging.files import ImageSource, load_scan
+from fpedge.inference.loading import current_manifest, current_networks
+from fpedge.recognition import extractor, matcher
+from fpedge.recognition.template import Template
+
+__all__ = ["Template", "compare", "extract"]
+
+
+def extract(image: ImageSource, dpi: float | None = None) -> Template:
+    """The template of an image file, or of a 2-D uint8 array.
+
+    Without `dpi`, a file's own resolution is used if plausible, and otherwise 500.
+    An image with no finger in it gives an empty template, which scores 0.
+    """
+    return extractor.extract(load_scan(image, dpi), current_networks()).template
+
+
+def compare(a: Template, b: Template) -> float:
+    """-10 log10 of the chance that two different fingers look this alike: 40 is 1 in 10,000."""
+    if not (isinstance(a, Template) and isinstance(b, Template)):
+        raise InputError("compare takes two templates. Make them with fpedge.extract().")
+    manifest = current_manifest()
+    manifest.require_own([a, b])
+    return float(manifest.calibration.score(matcher.evidence_between(a, b)))

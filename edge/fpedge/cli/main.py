@@ -1,0 +1,69 @@
+"""The entry point: every way out of a command becomes a message and an exit status."""
+
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from fpedge import __version__
+from fpedge.cli import bench, demo, evaluate, inspect, people, train, verify
+from fpedge.cli.options import json_option, store_option
+from fpedge.cli.output import Output, Status
+from fpedge.errors import FpedgeError, UnusableCaptureError
+
+COMMANDS = [
+    people.enroll,
+    verify.verify,
+    people.list_fingers,
+    people.delete,
+    demo.demo,
+    inspect.inspect,
+    evaluate.evaluate,
+    bench.bench,
+    train.train,
+]
+
+
+@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="fpedge")
+@store_option
+@json_option
+def fpedge() -> None:
+    """Fingerprint recognition for a door.
+
+    Exit status: 0 done or match, 1 no match, 2 wrong usage, 3 unusable capture,
+    4 any other failure.
+    """
+
+
+def run(arguments: list[str]) -> int:
+    output = Output()
+    try:
+        return fpedge.main(arguments, "fpedge", standalone_mode=False, obj=output) or Status.DONE
+    except click.ClickException as error:
+        error.show()
+        return Status.USAGE
+    except click.Abort:
+        output.fail("interrupted.")
+    except UnusableCaptureError as error:
+        output.fail(str(error))
+        return Status.UNUSABLE
+    except FpedgeError as error:
+        output.fail(str(error))
+    except OSError as error:
+        output.fail(f"{error}. Check the path, its permissions and the free disk space.")
+    except Exception as error:  # Python's own exit status, 1, would read as "no match"
+        if os.environ.get("FPEDGE_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        output.fail(f"unexpected {error!r}. Please report it, as run with FPEDGE_DEBUG=1.")
+    return Status.FAILURE
+
+
+def main() -> NoReturn:
+    # Our matrices are small: starting BLAS threads costs more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

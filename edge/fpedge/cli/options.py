@@ -1,0 +1,74 @@
+"""Options that several commands share, and where the store and its key are."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fpedge.errors import InputError
+from fpedge.imaging.resolution import choose_resolution
+
+if TYPE_CHECKING:
+    from fpedge.store import Store
+
+PATH = click.Path(path_type=Path, readable=False)  # an unreadable file is not wrong usage
+
+Callback = Callable[[click.Context, click.Parameter, Any], Any]
+
+
+def checked_by(check: Callable[[Any], Any]) -> Callback:
+    """Pass a value through `check`, and report what that refuses as wrong usage."""
+
+    def callback(_context: click.Context, _parameter: click.Parameter, value: Any) -> Any:
+        try:
+            return None if value is None else check(value)
+        except InputError as error:
+            raise click.BadParameter(str(error)) from error
+
+    return callback
+
+
+def _note_json(context: click.Context, _parameter: click.Parameter, wanted: bool) -> None:
+    context.obj.as_json |= wanted
+
+
+def _note_store(context: click.Context, _parameter: click.Parameter, folder: str | None) -> None:
+    if folder == "":  # an unset shell variable must not select the real store
+        raise click.BadParameter("it is empty. Name the store's folder.")
+    if folder is not None:
+        context.meta["store"] = folder
+
+
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, callback=_note_json, help="One JSON object a line."
+)
+store_option = click.option(
+    "--store",
+    metavar="FOLDER",
+    expose_value=False,
+    callback=_note_store,
+    help="The store's folder.  [default: FPEDGE_STORE, or the user's data folder]",
+)
+dpi_option = click.option(
+    "--dpi",
+    type=float,
+    callback=checked_by(lambda dpi: choose_resolution(dpi)[0]),
+    help="The images' resolution, 250 to 1000.  [default: the file's own if plausible, or 500]",
+)
+
+
+def chosen_store(*, write: bool = False) -> AbstractContextManager["Store"]:
+    import platformdirs
+
+    from fpedge.store import open_store
+
+    folder = click.get_current_context().meta.get("store") or os.environ.get("FPEDGE_STORE")
+    key_file = os.environ.get("FPEDGE_KEY_FILE")
+    return open_store(
+        Path(folder or platformdirs.user_data_path("fpedge") / "store").expanduser(),
+        Path(key_file or platformdirs.user_config_path("fpedge") / "store.key").expanduser(),
+        write=write,
+    )

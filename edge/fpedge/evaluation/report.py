@@ -1,0 +1,81 @@
+"""Everything that `fpedge eval` says of a set, and of several together."""
+
+import zlib
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from fpedge.arrays import Floats
+from fpedge.evaluation.dataset import Trial
+from fpedge.evaluation.identification import Door, cumulative_match, door
+from fpedge.evaluation.rates import FMR_POINTS, Curve, Pairs, with_interval
+from fpedge.recognition.calibration import Calibration
+
+FIGURES = ("eer", *(f"fnmr_at_fmr_{fmr:g}" for fmr in FMR_POINTS))
+RANKS = (1, 5, 10)
+FIXED_SCORE = 40
+
+
+@dataclass(frozen=True)
+class Report:
+    trial: Trial
+    pairs: Pairs
+    curve: Curve
+    resampled: Floats
+    cumulative_match: Floats
+    door: Door
+
+    @property
+    def name(self) -> str:
+        return self.trial.dataset.name
+
+    def summary(self) -> dict[str, Any]:
+        dataset, scores, mated = self.trial.dataset, self.pairs.scores, self.pairs.mated
+        unmated = int((~mated).sum())
+        return {
+            "set": self.name,
+            "images": len(dataset.files),
+            "fingers": len(self.cumulative_match),
+            "failures_to_extract": sum(not len(template.rows) for template in self.trial.templates),
+            "mated_pairs": int(mated.sum()),
+            "non_mated_pairs": unmated,
+            "resampled_by": "finger" if dataset.people is None else "person",
+            **_rates([self]),
+            "unresolved_fmr": [fmr for fmr in FMR_POINTS if fmr * unmated < 1],
+            f"fnmr_at_score_{FIXED_SCORE}": float((scores[mated] < FIXED_SCORE).mean()),
+            f"fmr_at_score_{FIXED_SCORE}": float((scores[~mated] >= FIXED_SCORE).mean()),
+            **{f"rank_{rank}": float(self.cumulative_match[:rank][-1]) for rank in RANKS},
+            "door": asdict(self.door),
+        }
+
+
+def assess(trial: Trial, calibration: Calibration) -> Report:
+    dataset = trial.dataset
+    scores = calibration.score(trial.evidence)
+    pairs = Pairs(scores, dataset.fingers)
+    units = dataset.fingers if dataset.people is None else dataset.people
+    seed = zlib.crc32(ascii(dataset.name).encode())  # repeatable, and independent between sets
+    return Report(
+        trial=trial,
+        pairs=pairs,
+        curve=pairs.curve(),
+        resampled=pairs.resampled_figures(units, seed),
+        cumulative_match=cumulative_match(scores, dataset.fingers),
+        door=door(scores, dataset.fingers),
+    )
+
+
+def mean_summary(reports: list[Report]) -> dict[str, Any]:
+    """Each set counts once, whatever its size."""
+    return {"set": "mean", "sets": len(reports), **_rates(reports)}
+
+
+def _rates(reports: list[Report]) -> dict[str, dict[str, float]]:
+    values = np.mean([report.curve.figures() for report in reports], axis=0).tolist()
+    resampled = np.mean([report.resampled for report in reports], axis=0).T
+    trials = sum(int(report.pairs.mated.sum()) for report in reports)
+    return {
+        name: asdict(with_interval(value, draws, trials))
+        for name, value, draws in zip(FIGURES, values, resampled, strict=True)
+    }

@@ -1,0 +1,1 @@
+"""Files and arrays in; checked 500 dpi images out."""

@@ -1,0 +1,45 @@
+"""WSQ, through the `wsq` package's Pillow plugin."""
+
+import importlib.util
+import io
+import re
+import subprocess
+import sys
+from typing import IO
+
+from PIL import Image
+
+from fpedge.errors import InputError
+
+START, END = b"\xff\xa0", b"\xff\xa1"
+LARGEST_FILE = 16 << 20  # what the largest image that we accept would take uncompressed
+DECODE_SECONDS = 20
+DECODER = "import sys, wsq, PIL.Image as I; I.open(sys.stdin.buffer).save(sys.stdout.buffer, 'PPM')"
+
+
+def is_wsq(file: IO[bytes]) -> bool:
+    start = file.read(len(START))
+    file.seek(0)
+    return start == START
+
+
+def open_wsq(file: IO[bytes]) -> Image.Image:
+    if importlib.util.find_spec("wsq") is None:
+        raise InputError("reading WSQ needs the wsq package. Run: pip install wsq")
+    data = file.read(LARGEST_FILE)
+    if END not in data[-1024:]:
+        raise ValueError("no WSQ end marker")
+    # The plugin's C code can crash on a damaged file, so it gets a process of its own.
+    decoder = subprocess.run(
+        [sys.executable, "-P", "-c", DECODER],
+        input=data,
+        capture_output=True,
+        timeout=DECODE_SECONDS,
+    )
+    if decoder.returncode:
+        raise ValueError("the WSQ decoder refused it")
+    picture = Image.open(io.BytesIO(decoder.stdout), formats=["PPM"])
+    # The plugin drops the resolution, which NIST's comment block holds.
+    if comment := re.search(rb"NIST_COM .{0,512}?\nPPI (\d{1,5})", data, re.DOTALL):
+        picture.info["dpi"] = (int(comment[1]),) * 2
+    return picture

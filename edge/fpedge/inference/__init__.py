@@ -1,0 +1,1 @@
+"""Load a folder of networks, checked against its manifest."""

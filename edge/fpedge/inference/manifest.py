@@ -1,0 +1,82 @@
+"""The manifest that says what a folder of networks holds."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fpedge.errors import ModelError
+from fpedge.recognition import contract
+from fpedge.recognition.calibration import Calibration
+from fpedge.recognition.template import Template
+
+FILE_NAME = "manifest.json"
+SHIPPED = Path(__file__).parent.parent / "models"
+NETWORKS = ("minutiae", "descriptor")
+CONTRACT = {
+    "version": 1,
+    "dpi": 500,
+    "minutiae": {
+        "input": f"1 x 1 x H x W float32, contrast-normalised, sides in {contract.SIZE_STEP}s",
+        "logits": f"1 x 2 x H/{contract.CELL} x W/{contract.CELL}: minutia, mask",
+        "fields": "the same grid x 6: cos and sin of direction, a 2 x 2 block of the ridge field",
+    },
+    "descriptor": {
+        "input": f"N x 1 x {contract.PATCH} x {contract.PATCH} float32 samples of the ridge field",
+        "pixels_between_samples": contract.PATCH_PITCH,
+        "output": f"N x {contract.DESCRIPTOR_BITS}, of which the signs are kept",
+    },
+}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    folder: Path
+    generation: str
+    hashes: dict[str, str]  # SHA-256, by file name
+    calibration: Calibration
+
+    def require_own(self, templates: Iterable[Template]) -> None:
+        """Descriptors of different networks mean different things, so they are never compared."""
+        for template in templates:
+            if template.generation != self.generation:
+                raise ModelError(
+                    f"a template is of model generation {template.generation}, but the networks "
+                    f"in use are {self.generation}. Point FPEDGE_MODELS at the networks that "
+                    "made it, or make it again."
+                )
+
+    def read_network(self, name: str) -> bytes:
+        path = self.folder / network_file(name, "int8")
+        model = path.read_bytes() if path.is_file() else b""
+        if hashlib.sha256(model).hexdigest() != self.hashes.get(path.name):
+            raise ModelError(f"{path} is missing or damaged. Install fpedge, or export, again.")
+        return model
+
+
+def network_file(name: str, precision: str) -> str:
+    return f"{name}.{precision}.onnx"
+
+
+def models_folder() -> Path:
+    return Path(os.environ.get("FPEDGE_MODELS") or SHIPPED)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE_NAME
+    try:
+        fields: dict[str, Any] = json.loads(path.read_bytes())
+        if fields["contract"] != CONTRACT:
+            raise ValueError("it was made for another version of fpedge")
+        if len(bytes.fromhex(fields["generation"])) != 8:
+            raise ValueError("its generation is not 16 hexadecimal digits")
+        calibration = Calibration(**fields["calibration"]["curve"])
+        return Manifest(folder, fields["generation"], dict(fields["sha256"]), calibration)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ModelError(
+            f"cannot use {path}: {error}. Install fpedge again, or point FPEDGE_MODELS at a "
+            "folder that `fpedge train export` wrote."
+        ) from error

@@ -1,0 +1,66 @@
+"""Run the minutiae network over the part of an image that shows anything."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fpedge.arrays import Flags, Floats, Grey
+from fpedge.recognition.contract import CELL, SIZE_STEP
+from fpedge.recognition.contrast import normalise
+
+Network = Callable[[Floats], Sequence[Floats]]
+
+FLAT = 1  # grey levels of mean detail up to which a block shows nothing
+
+
+@dataclass(frozen=True)
+class Maps:
+    """What the network sees, one value for each cell of 4 x 4 pixels."""
+
+    heat: Floats  # sums, round a peak, to the chance that a minutia is there
+    heading: Floats  # that minutia's direction, as a complex number
+    mask: Flags  # where the finger is
+    ridges: Floats  # cleaned, -1 (light) to 1 (dark); finer: one value for each 2 x 2 pixels
+
+
+def busy_region(image: Grey) -> tuple[slice, slice] | None:
+    """Rows and columns outside which the image is flat; None if all of it is."""
+    if min(image.shape) < 2 * SIZE_STEP:
+        return None
+    half = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    detail = cv2.absdiff(half, cv2.blur(half, (5, 5)))
+    zoom = 2 / SIZE_STEP
+    blocks = cv2.resize(detail, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    # Opening drops specks of dust and the thin line of a sensor's edge.
+    busy = cv2.morphologyEx((blocks > FLAT).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
+    left, top, width, height = cv2.boundingRect(busy)
+    if not width:
+        return None
+    return _span(top, height, image.shape[0]), _span(left, width, image.shape[1])
+
+
+def _span(first_block: int, blocks: int, side: int) -> slice:
+    margin = SIZE_STEP // 2
+    start, stop = first_block * SIZE_STEP - margin, (first_block + blocks) * SIZE_STEP + margin
+    return slice(max(start, 0), min(stop, side - side % CELL))
+
+
+def network_input(image: Grey) -> Floats:
+    """1 x 1 x rows x columns, for an image whose sides are multiples of CELL."""
+    below, right = (-side % SIZE_STEP for side in image.shape)
+    return cv2.copyMakeBorder(normalise(image), 0, below, 0, right, cv2.BORDER_CONSTANT)[None, None]
+
+
+def read_maps(image: Grey, network: Network) -> Maps:
+    rows, columns = (side // CELL for side in image.shape)
+    logits, fields = (maps[0, :, :rows, :columns] for maps in network(network_input(image)))
+    ridges = np.empty((2 * rows, 2 * columns), np.float32)
+    ridges[::2, ::2], ridges[::2, 1::2], ridges[1::2, ::2], ridges[1::2, 1::2] = fields[2:]
+    return Maps(
+        heat=1 / (1 + np.exp(-logits[0].clip(-30))),
+        heading=fields[0] + 1j * fields[1],
+        mask=logits[1] > 0,
+        ridges=ridges,
+    )

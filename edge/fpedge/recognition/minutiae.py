@@ -1,0 +1,27 @@
+"""Read minutiae off the network's maps."""
+
+import cv2
+import numpy as np
+
+from fpedge.arrays import Floats
+from fpedge.recognition.contract import CELL, MOST_MINUTIAE
+from fpedge.recognition.maps import Maps
+
+LEAST_CONFIDENCE = 0.12
+_DOWN, _ACROSS = np.mgrid[-1:2, -1:2].reshape(2, 9)
+
+
+def find_minutiae(maps: Maps, most: int = MOST_MINUTIAE) -> Floats:
+    """N x 4, the surest first: x, y, direction, confidence."""
+    # The quantised heat has flat peaks; a light blur leaves one highest cell in each.
+    smooth = cv2.GaussianBlur(maps.heat, (3, 3), 0.4)
+    peaks = (smooth >= cv2.dilate(smooth, np.ones((3, 3)))) & (smooth > LEAST_CONFIDENCE / 9)
+    row, column = np.nonzero(peaks[1:-1, 1:-1])
+    rows, columns = row[:, None] + 1 + _DOWN, column[:, None] + 1 + _ACROSS
+    heat = maps.heat[rows, columns]
+    chance = heat.sum(axis=1)
+    x, y = (((cells * heat).sum(axis=1) / chance + 0.5) * CELL - 0.5 for cells in (columns, rows))
+    direction = np.angle((maps.heading[rows, columns] * heat).sum(axis=1))
+    found = np.column_stack([x, y, direction, chance.clip(max=1)]).astype(np.float32)
+    surest = np.argsort(-chance, kind="stable")[:most]
+    return found[surest[chance[surest] >= LEAST_CONFIDENCE]]

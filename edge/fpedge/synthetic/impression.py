@@ -1,0 +1,81 @@
+"""One picture of a finger, with the exact answers that a network should find in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fpedge.arrays import Flags, Floats, Grey
+from fpedge.synthetic.clutter import clutter
+from fpedge.synthetic.dice import Dice
+from fpedge.synthetic.finger import Finger
+from fpedge.synthetic.sensor import Sensor, bezel, sense, soil
+from fpedge.synthetic.skin import skin_print
+from fpedge.synthetic.touch import press
+
+OPTICAL_SHARE = 0.65
+RIM = 4  # pixels inside the contact's edge at which ridges start to count
+
+
+@dataclass(frozen=True)
+class Impression:
+    image: Grey  # 500 dpi, dark ridges
+    mask: Flags
+    ridges: Floats  # -1..1, and 0 outside the mask
+    minutiae: Floats  # N x 3: every minutia of the finger, in one order for all its impressions
+    visible: Flags  # which of them lie in the mask
+
+
+def take_impression(
+    rng: np.random.Generator,
+    finger: Finger,
+    shape: tuple[int, int] = (360, 320),
+    *,
+    scale: float = 1.0,
+    wander: float = 30.0,
+    turn: float = np.pi,
+    moisture: float | None = None,
+    sensor: Sensor | None = None,
+) -> Impression:
+    """Press `finger`, `scale` times its size, up to `wander` pixels and `turn` radians askew.
+
+    Moisture (-1 dry to 1 wet) and the kind of sensor are random unless given.
+    """
+    dice = Dice(rng, shape)
+    touch = press(dice, finger, scale, wander, turn)
+    if moisture is None:
+        moisture = rng.triangular(-1.25, 0, 1.25)
+    mark = skin_print(dice, touch, moisture)
+    bare = np.clip(1 - touch.depth / 8, 0, 1)
+    mark = soil(dice, mark, touch.ridges[::-1], bare)
+    if dice.chance(0.12):
+        mark += dice.log_between(0.05, 0.6) * clutter(dice) * (0.15 + 0.85 * bare)
+    image = sense(dice, mark, sensor or _any_sensor(dice))
+    mask = touch.depth > RIM
+    if dice.chance(0.12):
+        hidden = bezel(dice)
+        image[hidden] = rng.choice([0, 255, rng.integers(256)])
+        mask &= ~hidden
+    return Impression(image, mask, touch.ridges * mask, touch.minutiae, _on(mask, touch.minutiae))
+
+
+def empty_scene(rng: np.random.Generator, shape: tuple[int, int] = (360, 320)) -> Impression:
+    """A picture with no finger in it: noise, drops, cloth, writing or shapes."""
+    dice = Dice(rng, shape)
+    return Impression(
+        image=sense(dice, clutter(dice), _any_sensor(dice)),
+        mask=np.zeros(shape, bool),
+        ridges=np.zeros(shape, np.float32),
+        minutiae=np.zeros((0, 3), np.float32),
+        visible=np.zeros(0, bool),
+    )
+
+
+def _any_sensor(dice: Dice) -> Sensor:
+    return "optical" if dice.chance(OPTICAL_SHARE) else "capacitive"
+
+
+def _on(mask: Flags, minutiae: Floats) -> Flags:
+    rows, columns = mask.shape
+    x, y = np.rint(minutiae[:, :2]).astype(int).T
+    inside = (x >= 2) & (x < columns - 2) & (y >= 2) & (y < rows - 2)
+    return np.asarray(inside & mask[y.clip(0, rows - 1), x.clip(0, columns - 1)])

@@ -1,0 +1,59 @@
+"""Press a finger on a flat sensor: pose, elastic distortion and the area of contact."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fpedge.arrays import Floats
+from fpedge.synthetic.dice import Dice
+from fpedge.synthetic.finger import MARGIN, SHAPE, Finger
+from fpedge.synthetic.warp import Warp, resample
+
+
+@dataclass(frozen=True)
+class Touch:
+    ridges: Floats  # -1..1, also outside the contact
+    depth: Floats  # about how many pixels inside the contact's edge; negative outside
+    minutiae: Floats  # all of the finger's, in its order, seen or not
+
+
+def press(dice: Dice, finger: Finger, scale: float, wander: float, turn: float) -> Touch:
+    rows, columns = dice.shape
+    squeeze_axis = dice.between(0, np.pi)
+    squeeze = np.diag(np.exp([dice.normal(0.03), dice.normal(0.06)]))
+    linear = _rotation(dice.between(-turn, turn) - squeeze_axis) @ squeeze
+    linear = linear @ _rotation(squeeze_axis) / scale
+    aim = np.array(SHAPE[::-1]) / 2 + dice.rng.uniform(-wander, wander, 2)
+    shift = aim - linear @ [columns / 2, rows / 2]
+    warp = Warp(linear, _distortion(dice) + shift.astype(np.float32))
+    x, y = warp.sources()
+    return Touch(
+        ridges=resample(finger.ridges.astype(np.float32), x, y) / 127,
+        depth=_contact(dice, x, y),
+        minutiae=warp.minutiae(finger.minutiae),
+    )
+
+
+def _rotation(angle: float) -> Floats:
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+
+
+def _distortion(dice: Dice) -> Floats:
+    bend, wobble = dice.between(0, 4), dice.between(0.1, 0.55)
+    dx, dy = (bend * dice.blobs(70, 110) + wobble * dice.blobs(9, 18) for _ in "xy")
+    if dice.chance(0.35):
+        # The middle sticks to the glass while the rest of the finger slides or twists.
+        z = dice.plane() - dice.point()
+        stuck = np.exp(-((np.abs(z) / dice.between(80, 160)) ** 2))
+        slip = stuck * (complex(dice.normal(13), dice.normal(13)) + 1j * dice.normal(0.15) * z)
+        dx, dy = dx + slip.real, dy + slip.imag
+    return np.dstack([dx, dy])
+
+
+def _contact(dice: Dice, x: Floats, y: Floats) -> Floats:
+    x, y = x - SHAPE[1] / 2, y - SHAPE[0] / 2
+    across = (x - dice.between(-40, 40)) / dice.between(90, 185)
+    along = (y - dice.between(-45, 45)) / dice.between(125, 230)
+    oval = 130 * (1 - np.sqrt(across**2 + along**2))
+    grown = np.minimum(SHAPE[1] / 2 - np.abs(x), SHAPE[0] / 2 - np.abs(y)) - MARGIN
+    return np.minimum(oval, grown - 4) + dice.between(1, 6) * dice.blobs(12, 40).clip(max=1)

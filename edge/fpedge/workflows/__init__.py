@@ -1,0 +1,1 @@
+"""Enrolling and verifying, each written once for every interface."""

@@ -1,0 +1,1 @@
+"""The desktop side: train, quantise, export and calibrate the networks."""

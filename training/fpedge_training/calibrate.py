@@ -1,0 +1,46 @@
+"""Fit the score's four numbers to the impostor pairs of real sets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fpedge.arrays import Floats
+from fpedge.evaluation.dataset import Trial
+from fpedge.evaluation.rates import Pairs
+from fpedge.recognition.calibration import KNOT_SCORES, Calibration
+
+TAIL_FROM = 0.99
+CHECKED_SCORES = (20, 30, 40, 50)
+SMALLEST_STEP = 0.01  # keeps the curve rising where a set is too small to show it
+
+
+def impostor_evidence(trial: Trial) -> Floats:
+    pairs = Pairs(trial.evidence, trial.dataset.fingers)
+    return pairs.scores[~pairs.mated]
+
+
+def fit(impostors: Sequence[Floats]) -> Calibration:
+    """Each number is that of the set where strangers do best, so no sensor is flattered."""
+    shares = [1 - 10 ** (-score / 10) for score in KNOT_SCORES[1:]]
+    knots = np.max([np.quantile(evidence, shares) for evidence in impostors], axis=0)
+    knots = np.diff(knots, prepend=0).clip(SMALLEST_STEP).cumsum()
+    tail = max(SMALLEST_STEP, *map(_tail, impostors))
+    return Calibration(knots.round(4).tolist(), round(tail, 4))
+
+
+def _tail(evidence: Floats) -> float:
+    """An exponential tail falls by a factor of e over its mean excess."""
+    excess = evidence - np.quantile(evidence, TAIL_FROM)
+    return float(excess[excess >= 0].mean() * np.log(10))
+
+
+def check_left_out(impostors: dict[str, Floats]) -> list[dict[str, Any]]:
+    """False matches in each set, under the curve that the other sets give."""
+    rows = []
+    for name, evidence in impostors.items():
+        if others := [other for key, other in impostors.items() if key != name]:
+            scores = fit(others).score(evidence)
+            reached = {str(score): int((scores >= score).sum()) for score in CHECKED_SCORES}
+            rows.append({"set": name, "pairs": len(scores), "false_matches": reached})
+    return rows

@@ -1,0 +1,48 @@
+"""The model card: a manifest, for people."""
+
+from collections.abc import Iterable
+from importlib import resources
+from typing import Any
+
+from fpedge_training.calibrate import CHECKED_SCORES
+
+
+def model_card(manifest: dict[str, Any]) -> str:
+    template = resources.files(__package__).joinpath("card.md.in").read_text("utf-8")
+    return template.format(
+        generation=manifest["generation"],
+        sets=", ".join(f"`{name}`" for name in manifest["calibration"]["sets"]),
+        training="\n".join(_training_table(manifest["training"])),
+        parity="\n".join(parity_table(manifest["parity"])),
+        left_out="\n".join(_left_out_table(manifest["calibration"]["left_out"])),
+    )
+
+
+def parity_table(parity: dict[str, dict[str, float]]) -> list[str]:
+    return _table(
+        ["Form", "Mean EER", "Mean FNMR at FMR 0.1 %", "Minutiae kept", "Bits changed"],
+        ([form, *(f"{100 * rate:.2f} %" for rate in row.values())] for form, row in parity.items()),
+    )
+
+
+def _training_table(training: dict[str, dict[str, Any]]) -> list[str]:
+    cells = "{parameters:,}|{settings[fingers]:,}|{steps_done:,} of {settings[steps]:,}|{minutes:g}"
+    return _table(
+        ["Network", "Parameters", "Fingers", "Steps", "Minutes", "Last run on"],
+        ([name, *cells.format(**row).split("|"), row["hardware"]] for name, row in training.items()),
+    )
+
+
+def _left_out_table(rows: list[dict[str, Any]]) -> list[str]:
+    def against_promise(row: dict[str, Any]) -> Iterable[str]:
+        for score, count in row["false_matches"].items():
+            yield f"{count} ({round(row['pairs'] * 10 ** (-int(score) / 10), 2):g})"
+
+    return _table(
+        ["Set left out", "Impostor pairs", *(f"Score {score}" for score in CHECKED_SCORES)],
+        ([f"`{row['set']}`", f"{row['pairs']:,}", *against_promise(row)] for row in rows),
+    )
+
+
+def _table(heading: list[str], rows: Iterable[list[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]

@@ -1,0 +1,121 @@
+"""Teach the descriptor network to tell one minutia's surroundings from every other's.
+
+It learns from what the trained minutiae network finds, errors included, and each batch sets
+fingers against their twins, so that a shared flow alone earns nothing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from fpedge.arrays import Floats, Integers
+from fpedge.recognition.contract import PATCH
+from fpedge.recognition.maps import Network, read_maps
+from fpedge.recognition.minutiae import find_minutiae
+from fpedge.recognition.patches import cut_patches
+from fpedge.synthetic import Finger, take_impression
+from fpedge_training.minutiae_lesson import any_polarity, any_scale
+
+VIEW = (336, 320)
+SAME_PLACE, SAME_DIRECTION = 9.0, 0.7  # pixels and radians within which a minutia was found
+MINUTIAE_PER_FINGER = 8
+JITTER = (0.9, 0.9, 0.05)
+CUT_SHARE = 0.3  # of patches lose one side, as at the edge of a small sensor
+TEMPERATURE = 0.06
+SHARPNESS = 1.6  # of the tanh that stands in for the sign
+
+
+@dataclass(frozen=True)
+class View:
+    ridges: Integers  # int8, to fit many in memory
+    found: Floats  # where each of the finger's minutiae was found; NaN where it was not
+
+
+@dataclass(frozen=True)
+class SeenFinger:
+    places: Floats  # of its minutiae on the skin, as x + iy
+    views: list[View]
+
+
+def look_at(rng: np.random.Generator, finger: Finger, network: Network, times: int) -> SeenFinger:
+    scale = any_scale(rng)
+    views = [_view(rng, finger, network, scale * rng.lognormal(0, 0.025)) for _ in range(times)]
+    return SeenFinger(_places(finger.minutiae), views)
+
+
+def _view(rng: np.random.Generator, finger: Finger, network: Network, scale: float) -> View:
+    seen = take_impression(rng, finger, VIEW, scale=scale, wander=40)
+    maps = read_maps(any_polarity(rng, seen.image)[0], network)
+    candidates = find_minutiae(maps, most=96)
+    distance = np.abs(_places(seen.minutiae)[:, None] - _places(candidates))
+    aligned = np.cos(seen.minutiae[:, 2:] - candidates[:, 2]) > np.cos(SAME_DIRECTION)
+    truths, finds = np.nonzero(aligned & (distance < SAME_PLACE))
+    farthest_first = np.argsort(-distance[truths, finds])
+    found = np.full(seen.minutiae.shape, np.nan, np.float32)
+    found[truths[farthest_first]] = candidates[finds[farthest_first], :3]
+    return View(np.rint(maps.ridges.clip(-1, 1) * 127).astype(np.int8), found)
+
+
+def _places(minutiae: Floats) -> Floats:
+    return minutiae[:, 0] + 1j * minutiae[:, 1]
+
+
+class DescriptorLesson:
+    def __init__(self, fingers: list[SeenFinger], batch: int, twins: int) -> None:
+        self._families = [fingers[n : n + twins] for n in range(0, len(fingers), twins)]
+        self._size = batch * MINUTIAE_PER_FINGER
+        down, across = np.mgrid[:PATCH, :PATCH] - (PATCH - 1) / 2
+        self._cuts = np.array(
+            [
+                np.clip((reach - across * np.cos(angle) - down * np.sin(angle)) / 2, 0, 1)
+                for reach in range(3, PATCH // 2, 2)
+                for angle in np.arange(32) * np.pi / 16
+            ],
+            np.float32,
+        )[:, None]
+
+    def batch(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Patches, and for each the index of the other view of its minutia."""
+        pairs, count = [], 0
+        for family in rng.permutation(len(self._families)):
+            pairs.append(_family_pairs(rng, self._families[family]))
+            count += pairs[-1].shape[1]
+            if count >= self._size:
+                break
+        patches = np.concatenate(pairs, axis=1)[:, : self._size].reshape(-1, 1, PATCH, PATCH)
+        cut = np.flatnonzero(rng.random(len(patches)) < CUT_SHARE)
+        patches[cut] *= self._cuts[rng.integers(len(self._cuts), size=len(cut))]
+        return patches, np.roll(np.arange(len(patches)), len(patches) // 2)
+
+    def losses(self, network: nn.Module, inputs: Tensor, answers: Tensor) -> dict[str, Tensor]:
+        bits = F.normalize(torch.tanh(SHARPNESS * network(inputs).float()))
+        with torch.autocast(inputs.device.type, enabled=False):
+            likeness = (bits @ bits.T).fill_diagonal_(-1)
+        return {"pairing": F.cross_entropy(likeness / TEMPERATURE, answers)}
+
+
+def _family_pairs(rng: np.random.Generator, twins: list[SeenFinger]) -> Floats:
+    """2 x N patches, from about one spot on all the twins."""
+    spot = rng.choice(twins[0].places)
+    pairs = np.concatenate([_finger_pairs(rng, finger, spot) for finger in twins], axis=1)
+    return pairs[..., :: rng.choice([1, -1]), :]  # a mirrored family is a new one
+
+
+def _finger_pairs(rng: np.random.Generator, finger: SeenFinger, spot: complex) -> Floats:
+    views = [finger.views[n] for n in rng.permutation(len(finger.views))[:2]]
+    shared = np.flatnonzero(np.isfinite(views[0].found[:, 0] + views[1].found[:, 0]))
+    remoteness = np.abs(finger.places[shared] - spot) * rng.uniform(0.3, 1, len(shared))
+    chosen = shared[np.argsort(remoteness)[:MINUTIAE_PER_FINGER]]
+    return np.stack(
+        [
+            # A random sign makes light ridges on dark match dark ridges on light.
+            cut_patches(
+                view.ridges * np.float32(rng.choice([1, -1]) / 127),
+                view.found[chosen] + rng.normal(0, JITTER, (len(chosen), 3)),
+            )
+            for view in views
+        ]
+    )
