@@ -29,7 +29,10 @@ def _training_table(training: dict[str, dict[str, Any]]) -> list[str]:
     cells = "{parameters:,}|{settings[fingers]:,}|{steps_done:,} of {settings[steps]:,}|{minutes:g}"
     return _table(
         ["Network", "Parameters", "Fingers", "Steps", "Minutes", "Last run on"],
-        ([name, *cells.format(**row).split("|"), row["hardware"]] for name, row in training.items()),
+        (
+            [name, *cells.format(**row).split("|"), row["hardware"]]
+            for name, row in training.items()
+        ),
     )
 
 

@@ -15,7 +15,7 @@ class Checkpoint(TypedDict):
     seconds: float
     hardware: str
     network: dict[str, Any]
-    optimiser: list[dict[str, Any]]
+    optimiser: dict[str, Any]
 
 
 def save(run: Path, name: str, checkpoint: Checkpoint) -> None:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fpedge.arrays import Floats, Integers
+from fpedge.errors import InputError
 from fpedge.recognition.contract import PATCH
 from fpedge.recognition.maps import Network, read_maps
 from fpedge.recognition.minutiae import find_minutiae
@@ -85,6 +86,11 @@ class DescriptorLesson:
             count += pairs[-1].shape[1]
             if count >= self._size:
                 break
+        if count < 2:
+            raise InputError(
+                "the minutiae network finds too few minutiae to learn from. "
+                "Train it for more steps, in a new folder."
+            )
         patches = np.concatenate(pairs, axis=1)[:, : self._size].reshape(-1, 1, PATCH, PATCH)
         cut = np.flatnonzero(rng.random(len(patches)) < CUT_SHARE)
         patches[cut] *= self._cuts[rng.integers(len(self._cuts), size=len(cut))]

@@ -27,7 +27,10 @@ from fpedge_training.parity import parity
 from fpedge_training.stages import as_callable, restore
 
 FREE_AXES = {
-    "minutiae": {2: SIZE_STEP * torch.export.Dim("rows"), 3: SIZE_STEP * torch.export.Dim("columns")},
+    "minutiae": {
+        2: SIZE_STEP * torch.export.Dim("rows"),
+        3: SIZE_STEP * torch.export.Dim("columns"),
+    },
     "descriptor": {0: torch.export.Dim("minutiae")},
 }
 

@@ -36,7 +36,7 @@ class MinutiaeLesson:
 
     def losses(self, network: nn.Module, inputs: Tensor, answers: Tensor) -> dict[str, Tensor]:
         logits, fields = (output.float() for output in network(inputs))
-        heat, mask, headings, ridges = answers.split([1, 1, 2, 4], dim=1)
+        heat, mask, headings, ridges = torch.split(answers, [1, 1, 2, 4], dim=1)
         nearness = torch.linalg.vector_norm(headings, dim=1, keepdim=True)
         wrong_way = (fields[:, :2] * nearness - headings).abs().sum() / (nearness.sum() + 1)
         return {

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fpedge.recognition.contract import CELL, DESCRIPTOR_BITS, PATCH, PATCH_CHANNELS
+from fpedge.recognition.contract import CELL, DESCRIPTOR_BITS, PATCH
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -64,7 +64,7 @@ class DescriptorNet(nn.Module):
         fine, coarse = widths
         self.cells = nn.PixelUnshuffle(4)
         self.body = nn.Sequential(
-            _conv(16 * PATCH_CHANNELS, fine),
+            _conv(4**2, fine),
             _conv(fine, fine),
             _halve(fine, coarse),
             _conv(coarse, coarse),

@@ -20,7 +20,9 @@ INPUT = "input"
 OPSET = 18
 
 
-def to_onnx(network: nn.Module, example: Floats, free_axes: Mapping[int, object], path: Path) -> None:
+def to_onnx(
+    network: nn.Module, example: Floats, free_axes: Mapping[int, object], path: Path
+) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

@@ -28,7 +28,9 @@ def train_minutiae(config: Config, run: Path, cluster: Cluster) -> None:
         fingers = grow_share(config.seed, own.fingers, 1, cluster)
         return MinutiaeLesson(fingers, cluster.share(own.batch), own.crop)
 
-    train(Stage("minutiae", own, lambda: MinutiaeNet(own.widths), lesson), config.seed, run, cluster)
+    train(
+        Stage("minutiae", own, lambda: MinutiaeNet(own.widths), lesson), config.seed, run, cluster
+    )
 
 
 def train_descriptor(config: Config, run: Path, cluster: Cluster) -> None:

@@ -17,7 +17,9 @@ TICKS = np.array([0.001, 0.01, 0.1, 1, 5, 20, 50])  # per cent
 def write_plots(reports: list[Report], folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     # A dollar sign would start a formula.
-    names = [report.name.encode(errors="replace").decode().replace("$", r"\$") for report in reports]
+    names = [
+        report.name.encode(errors="replace").decode().replace("$", r"\$") for report in reports
+    ]
     paths = [folder / "det.png", folder / "cmc.png"]
     for path, draw in zip(paths, (_det, _cmc), strict=True):
         figure = Figure(figsize=(6, 5), layout="constrained")

@@ -5,7 +5,7 @@ import warnings
 from typing import IO, TypeAlias
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from fpedge.arrays import Grey
 from fpedge.errors import InputError
@@ -25,6 +25,8 @@ def load_scan(source: ImageSource, dpi: float | None = None) -> Scan:
         raise InputError(
             f"a {type(source).__name__} is not an image. Pass a path or a 2-D uint8 array."
         )
+    if "\0" in str(source):
+        raise InputError(f"{source!r} cannot be a path. Pass a file's name, not its contents.")
     try:
         with open(source, "rb") as file:
             return _decode(file, dpi)
@@ -49,7 +51,7 @@ def _decode(file: IO[bytes], dpi: float | None) -> Scan:
             f"the image is too large: over {LONGEST_SIDE_INCHES} inches a side at any resolution. "
             "Crop it to one finger."
         ) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(
             "the file is empty, truncated or not an image. Give a PNG, TIFF, BMP, JPEG, PGM or WSQ."
         ) from error

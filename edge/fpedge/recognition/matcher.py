@@ -1,1 +1,94 @@
-"""placeholder"""
+"""Pair the most alike descriptors, and weigh the pairs whose geometry agrees.
+
+Each step takes one probe and a batch of templates. `calibration` makes the evidence a score.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fpedge.arrays import Floats, Integers
+from fpedge.recognition.columns import ABSENT, RANKS, Columns
+from fpedge.recognition.contract import DESCRIPTOR_BITS
+from fpedge.recognition.template import Template
+
+PAIRS = 20  # the most alike, whose geometry is then checked
+CHANCE_LIKENESS = 0.3  # what unrelated descriptors reach; 0 is half the bits equal, 1 is all
+SLACK, STRETCH = 5.0, 0.06  # distances in two prints may differ by these pixels plus this share
+TURN = 0.3  # and angles by these radians
+BATCH = 32  # templates at a time, so that the work stays in the processor's cache
+DRAWN_SUPPORT = 0.3  # of the best-supported pair's, from which a pair counts as agreeing
+
+_RANK_BITS = 7
+_OTHERS = 1 - np.eye(PAIRS, dtype=np.float32)
+_DISTANCES = np.arange(1 << (16 - _RANK_BITS), dtype=np.float32)
+_WEIGHTS = (1 - 2 * _DISTANCES / DESCRIPTOR_BITS - CHANCE_LIKENESS).clip(0)
+
+
+class Gallery:
+    def __init__(self, templates: Sequence[Template]) -> None:
+        packed = [template.packed for template in templates]
+        self._batches = [Columns.of(packed[n : n + BATCH]) for n in range(0, len(packed), BATCH)]
+
+    def evidence(self, probe: Template, first: int | None = None) -> Floats:
+        """For each template, or the `first` few: 0 or more, and higher for the same finger."""
+        batches = self._batches if first is None else self._batches[: first // BATCH + 1]
+        found = [_support(probe, batch)[0].sum(axis=1) for batch in batches]
+        return np.concatenate([*found, np.zeros(0, np.float32)])[:first]
+
+
+def evidence_between(a: Template, b: Template) -> float:
+    if a.packed > b.packed:  # the method is symmetric; one order makes its rounding so too
+        a, b = b, a
+    return float(_support(a, b.columns)[0].sum())
+
+
+def paired_minutiae(a: Template, b: Template) -> list[tuple[int, int]]:
+    """The pairs that the evidence rests on, as indices into each template's minutiae."""
+    support, in_a, in_b = (values[0] for values in _support(a, b.columns))
+    agreeing = support > DRAWN_SUPPORT * support.max()
+    return list(zip(in_a[agreeing].tolist(), in_b[agreeing].tolist(), strict=True))
+
+
+def _support(probe: Template, batch: Columns) -> tuple[Floats, Integers, Integers]:
+    """Templates x PAIRS: each pair's part of the evidence, and its minutia on either side."""
+    each = np.arange(len(batch.ranks))[:, None]
+    weights, ours, theirs = _most_alike(probe, batch, each)
+    fit = _agreement(probe.columns.poses[:, 0, ours], batch.poses[:, each, theirs])
+    # A pair is believed as far as others back it; then it backs others as far as it is believed.
+    belief = weights * (fit @ weights[..., None])[..., 0]
+    belief /= np.sqrt(np.vecdot(belief, belief) + 1e-12)[:, None]
+    return weights * (fit @ belief[..., None])[..., 0], ours, theirs
+
+
+def _most_alike(
+    probe: Template, batch: Columns, each: Integers
+) -> tuple[Floats, Integers, Integers]:
+    """The best pairs of minutiae that are each other's nearest in descriptor bits."""
+    count = max(len(probe.rows), 1)
+    words, ranks = probe.columns.words[:, 0, :count], probe.columns.ranks[0, :count]
+    differing = np.bitwise_count(words[..., None, None] ^ batch.words[:, None])
+    # The low bits hold the sum of both ranks: it breaks ties, and tells where a minimum lay.
+    keys = (differing[0] + differing[1] + differing[2]) * np.uint16(1 << _RANK_BITS)
+    keys += batch.ranks
+    keys += (ranks % ABSENT)[:, None, None]
+    nearest = keys.min(axis=0)
+    ours = nearest % (1 << _RANK_BITS) - RANKS
+    mutual = keys.min(axis=2)[ours, each] == nearest
+    nearest = np.where(mutual, nearest | ranks[0], ABSENT)
+    theirs = nearest.argsort(axis=1, kind="stable")[:, :PAIRS]
+    return _WEIGHTS[nearest[each, theirs] >> _RANK_BITS], ours[each, theirs], theirs
+
+
+def _agreement(ours: Floats, theirs: Floats) -> Floats:
+    """Templates x PAIRS x PAIRS, 0 to 1: could one move of the skin explain both pairs?"""
+    our_lines = ours[0, :, :, None] - ours[0, :, None]
+    their_lines = theirs[0, :, :, None] - theirs[0, :, None]
+    our_lengths, their_lengths = np.abs(our_lines), np.abs(their_lines)
+    stretch = (our_lengths - their_lengths) / (SLACK + STRETCH / 2 * (our_lengths + their_lengths))
+    # Each minutia should have turned as far as the line between the two has.
+    turned_back = (ours[1] * theirs[1].conj())[:, :, None]
+    along = (their_lines * our_lines.conj() * turned_back).real
+    cosines = (along + along.transpose(0, 2, 1)) / (our_lengths * their_lengths + 1e-3)
+    misfit = stretch * stretch + (2 - cosines) / TURN**2
+    return np.exp(-0.5 * np.minimum(misfit, 40)) * _OTHERS  # denormal numbers are slow

@@ -10,22 +10,12 @@ import numpy as np
 from fpedge.arrays import Floats, Integers
 from fpedge.errors import InputError
 from fpedge.imaging.resolution import LONGEST_SIDE_INCHES, WORKING_DPI, Resolution, is_plausible
-from fpedge.recognition.contract import DESCRIPTOR_BITS, MOST_MINUTIAE
+from fpedge.recognition.columns import CONFIDENCE_STEP, DIRECTION_STEP, MINUTIA, PLACE_STEP, Columns
+from fpedge.recognition.contract import MOST_MINUTIAE
 
 MAGIC, VERSION = b"FPET", 1
 HEADER = struct.Struct("<4sB8sddB")  # magic, version, generation, dpi across and down, count
 CHECKSUM = struct.Struct("<I")
-MINUTIA = np.dtype(
-    [
-        ("place", "<u2", 2),
-        ("direction", "u1"),
-        ("confidence", "u1"),
-        ("descriptor", "u1", DESCRIPTOR_BITS // 8),
-    ]
-)
-PLACE_STEP = 1 / 16  # of a pixel at 500 dpi
-DIRECTION_STEP = 2 * np.pi / 256
-CONFIDENCE_STEP = 1 / 255
 
 
 @dataclass(frozen=True)
@@ -56,6 +46,10 @@ class Template:
     @cached_property
     def rows(self) -> Integers:
         return np.frombuffer(self.packed, MINUTIA)
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns.of([self.packed])
 
     @property
     def working_minutiae(self) -> Floats:

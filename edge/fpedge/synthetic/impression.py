@@ -53,7 +53,7 @@ def take_impression(
     mask = touch.depth > RIM
     if dice.chance(0.12):
         hidden = bezel(dice)
-        image[hidden] = rng.choice([0, 255, rng.integers(256)])
+        image[hidden] = rng.choice([0, 255, int(rng.integers(256))])
         mask &= ~hidden
     return Impression(image, mask, touch.ridges * mask, touch.minutiae, _on(mask, touch.minutiae))
 

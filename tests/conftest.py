@@ -1,0 +1,85 @@
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+from fpedge.cli.main import run
+from fpedge.synthetic.samples import sample_images
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the real user's store, key or models."""
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("STORE", "KEY_FILE", "MODELS", "DEBUG"):
+        monkeypatch.delenv(f"FPEDGE_{name}", raising=False)
+    monkeypatch.chdir(tmp_path)
+    return home
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def objects(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*arguments):
+        status = run([str(argument) for argument in arguments])
+        outcome = Outcome(status, *capsys.readouterr())
+        assert "unexpected" not in outcome.err
+        return outcome
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def finger(tmp_path_factory):
+    """finger(n) is five image files of one synthetic finger."""
+    folder = tmp_path_factory.mktemp("prints")
+
+    @cache
+    def files(number):
+        paths = [folder / f"{number}_{n}.png" for n in range(5)]
+        for path, image in zip(paths, sample_images(number, 5), strict=True):
+            Image.fromarray(image).save(path)
+        return paths
+
+    return files
+
+
+@pytest.fixture
+def blank(tmp_path):
+    Image.new("L", (300, 300), 255).save(tmp_path / "blank.png")
+    return tmp_path / "blank.png"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """shared(name) is a path in the reference data beside the checkout, which we may not ship."""
+
+    def find(name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"../shared/{name} is absent")
+        return SHARED / name
+
+    return find

@@ -1,0 +1,175 @@
+import json
+import shutil
+import subprocess
+import sys
+import zlib
+from dataclasses import replace
+from itertools import combinations
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fpedge
+from fpedge.inference.manifest import SHIPPED
+from fpedge.recognition.matcher import BATCH, Gallery, evidence_between
+from fpedge.synthetic.samples import sample_images
+
+MATCH = 50
+
+
+@pytest.fixture(scope="module")
+def images():
+    return [sample_images(finger, 3) for finger in range(4)]
+
+
+@pytest.fixture(scope="module")
+def templates(images):
+    return [[fpedge.extract(image) for image in finger] for finger in images]
+
+
+def test_mates_outscore_strangers_in_either_order(templates):
+    labelled = [(n, template) for n, finger in enumerate(templates) for template in finger]
+    for (one, a), (other, b) in combinations(labelled, 2):
+        assert fpedge.compare(a, b) == fpedge.compare(b, a)
+        assert (fpedge.compare(a, b) > MATCH) == (one == other)
+
+
+def test_a_path_and_its_array_give_one_template(finger):
+    path = finger(0)[0]
+    array = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    assert fpedge.extract(path) == fpedge.extract(str(path)) == fpedge.extract(array, dpi=500)
+    assert fpedge.extract(np.asfortranarray(array)) == fpedge.extract(array)
+
+
+@pytest.mark.parametrize("degrees", [30, 90, 135, 180])
+def test_rotation_does_not_matter(images, templates, degrees):
+    image = np.pad(images[0][0], 80, constant_values=255)
+    turn = cv2.getRotationMatrix2D((240, 260), degrees, 1)
+    turned = cv2.warpAffine(image, turn, image.shape[::-1], borderValue=255)
+    assert fpedge.compare(fpedge.extract(turned), templates[0][1]) > MATCH
+
+
+def test_minutiae_are_in_the_inputs_pixels(images, templates):
+    doubled = fpedge.extract(cv2.resize(images[0][0], None, fx=2, fy=2), dpi=1000)
+    assert doubled.dpi == 1000
+    ours, theirs = templates[0][0].minutiae, doubled.minutiae
+    assert ours.shape[1] == 4
+    assert ((ours[:, 3] > 0) & (ours[:, 3] <= 1)).all()
+    gaps = np.linalg.norm((2 * ours[:, None, :2] + 0.5) - theirs[:, :2], axis=2).min(axis=1)
+    assert np.median(gaps) < 1
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 900), (31, 33), (300, 300)])
+def test_no_finger_is_an_empty_template_that_scores_nothing(templates, shape):
+    empty = fpedge.extract(np.full(shape, 200, np.uint8))
+    assert empty.minutiae.shape == (0, 4)
+    assert fpedge.Template.from_bytes(empty.to_bytes()) == empty
+    assert fpedge.compare(empty, empty) == fpedge.compare(empty, templates[0][0]) == 0
+
+
+@given(st.integers(1, 150), st.integers(1, 150), st.floats(250, 1000))
+def test_any_part_of_a_print_at_any_resolution_gives_a_valid_template(images, rows, columns, dpi):
+    template = fpedge.extract(images[0][0][100 : 100 + rows, 90 : 90 + columns], dpi)
+    assert fpedge.Template.from_bytes(template.to_bytes()) == template
+
+
+@pytest.mark.parametrize(
+    ("image", "cause"),
+    [
+        (np.zeros((50, 50, 3), np.uint8), "shape"),
+        (np.zeros((50, 50)), "float64"),
+        (np.zeros((0, 50), np.uint8), "at least one pixel"),
+        (np.zeros((2001, 50), np.uint8), "4 inches"),
+        ([[1, 2]], "list"),
+        (None, "NoneType"),
+        ("nul\0.png", "path"),
+    ],
+)
+def test_malformed_images_name_the_cause(image, cause):
+    with pytest.raises(fpedge.InputError, match=cause):
+        fpedge.extract(image)
+
+
+@pytest.mark.parametrize("dpi", [0, -500, 96, 1001, float("nan"), float("inf"), "500"])
+def test_an_implausible_dpi_is_refused(images, dpi):
+    with pytest.raises(fpedge.InputError, match="resolution"):
+        fpedge.extract(images[0][0], dpi)
+
+
+def test_a_template_is_small_and_survives_its_bytes(templates):
+    template = templates[0][0]
+    assert len(template.to_bytes()) <= 1474
+    assert fpedge.Template.from_bytes(template.to_bytes()) == template
+
+
+def test_every_flipped_bit_and_every_cut_is_refused(templates):
+    data = templates[0][0].to_bytes()
+    number = int.from_bytes(data)
+    flipped = [(number ^ 1 << bit).to_bytes(len(data)) for bit in range(8 * len(data))]
+    for damaged in [*flipped, *(data[:n] for n in range(len(data))), data + b"\0", "text", None]:
+        with pytest.raises(fpedge.InputError):
+            fpedge.Template.from_bytes(damaged)
+
+
+@given(st.integers(13, 400), st.binary(min_size=1, max_size=120))
+def test_forged_templates_are_refused_or_score_finitely(templates, start, noise):
+    body = bytearray(templates[0][0].to_bytes()[:-4])
+    body[start : start + len(noise)] = noise
+    try:
+        forged = fpedge.Template.from_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
+    except fpedge.InputError:
+        return
+    assert np.isfinite(forged.minutiae).all()
+    assert 0 <= fpedge.compare(forged, templates[1][0]) < MATCH
+
+
+def test_one_minutia_repeated_is_no_evidence(templates):
+    real = templates[0][0]
+    assert fpedge.compare(replace(real, packed=real.rows[:1].tobytes() * 48), real) == 0
+
+
+def test_a_gallery_scores_as_single_comparisons_do(templates):
+    empty = fpedge.extract(np.zeros((9, 9), np.uint8))
+    stored = [empty, *(template for finger in templates for template in finger)] * 6
+    assert len(stored) > 2 * BATCH
+    for probe in stored[:4]:
+        singly = [evidence_between(probe, template) for template in stored]
+        assert Gallery(stored).evidence(probe) == pytest.approx(singly, abs=0.02)
+        assert Gallery(stored).evidence(probe, first=40) == pytest.approx(singly[:40], abs=0.02)
+
+
+def test_generations_are_never_compared(templates):
+    older = replace(templates[0][0], generation="00" * 8)
+    with pytest.raises(fpedge.ModelError, match="generation"):
+        fpedge.compare(older, templates[0][0])
+
+
+def test_the_shipped_models_are_small_and_documented():
+    manifest = json.loads((SHIPPED / "manifest.json").read_text())
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 4_000_000
+    assert manifest["generation"] in (SHIPPED / "MODEL_CARD.md").read_text()
+    for name in manifest["sha256"]:
+        assert b"networks.py" not in (SHIPPED / name).read_bytes()  # the exporter's source paths
+
+
+def test_a_damaged_network_is_refused(images, tmp_path, monkeypatch):
+    models = shutil.copytree(SHIPPED, tmp_path / "models")
+    with (models / "descriptor.int8.onnx").open("r+b") as file:
+        file.seek(100_000)
+        file.write(b"damage")
+    monkeypatch.setenv("FPEDGE_MODELS", str(models))
+    with pytest.raises(fpedge.ModelError, match="damaged"):
+        fpedge.extract(images[0][0])
+
+
+def test_importing_is_cheap_and_extracting_needs_no_torch(finger):
+    script = f"""
+import sys, fpedge
+assert "numpy" not in sys.modules
+assert len(fpedge.extract({str(finger(0)[0])!r}).minutiae)
+assert not {{"torch", "matplotlib"}} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,0 +1,103 @@
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from fpedge.evaluation.identification import cumulative_match, door
+from fpedge.evaluation.rates import Pairs
+from fpedge_training.calibrate import fit
+
+FINGERS = np.repeat(np.arange(6), 4)
+
+
+def random_scores(seed, fingers=FINGERS, gap=2):
+    noise = np.triu(np.random.default_rng(seed).normal(size=(len(fingers),) * 2), 1)
+    return noise + noise.T + gap * (fingers[:, None] == fingers)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.1, 0.01, 0.001]), st.integers(0, 2))
+def test_rates_equal_a_count_at_every_threshold(seed, fmr, decimals):
+    scores = random_scores(seed).round(decimals)  # with ties
+    first, second = np.triu_indices(len(FINGERS), 1)
+    same = FINGERS[first] == FINGERS[second]
+    mated, unmated = scores[first, second][same], scores[first, second][~same]
+    thresholds = [*np.unique(scores), np.inf]
+    errors = [((unmated >= least).mean(), (mated < least).mean()) for least in thresholds]
+    curve = Pairs(scores, FINGERS).curve()
+    assert curve.fnmr_at(fmr) == pytest.approx(min(fn for fm, fn in errors if fm <= fmr))
+    assert max(map(min, errors)) - 1e-9 <= curve.eer() <= min(map(max, errors)) + 1e-9
+
+
+def test_intervals_cover_the_true_rate():
+    fingers, true_eer = np.repeat(np.arange(20), 4), 0.1587  # unit normals, two apart
+    covered = 0
+    for seed in range(20):
+        eers = Pairs(random_scores(seed, fingers), fingers).resampled_figures(fingers, seed)[:, 0]
+        low, high = np.quantile(eers, [0.025, 0.975])
+        covered += low <= true_eer <= high
+        assert high - low < 0.2
+    assert covered >= 17
+
+
+def test_ties_count_against_a_mate():
+    assert cumulative_match(np.zeros((24, 24)), FINGERS).tolist() == [0, 0, 0, 0, 0, 1]
+    assert cumulative_match(random_scores(0, gap=20), FINGERS).tolist() == [1] * 6
+
+
+def test_the_door_counts_a_wrong_finger_and_a_miss():
+    scores = 100.0 * (FINGERS[:, None] == FINGERS)
+    scores[2, 4] = 100
+    scores[7] = 0
+    counts = door(scores, FINGERS)
+    assert (counts.attempts, counts.accepted, counts.wrong_finger) == (12, 10, 1)
+
+
+@pytest.mark.parametrize("score", [10, 20, 30, 40])
+def test_a_fitted_score_states_the_false_match_rate(score):
+    rng = np.random.default_rng(0)
+    scores = fit([rng.exponential(0.3, 200_000)]).score(rng.exponential(0.3, 2_000_000))
+    assert (scores >= score).mean() == pytest.approx(10 ** (-score / 10), rel=0.3)
+
+
+@pytest.fixture
+def folder(finger, tmp_path):
+    folder = tmp_path / "my $et$"
+    folder.mkdir()
+    for number in range(4):
+        for path in finger(number)[:3]:
+            shutil.copy(path, folder)
+    return folder
+
+
+def test_eval_reports_rates_and_plots(cli, folder, tmp_path):
+    (folder / "notes.txt").touch()
+    (folder / "._0_0.png").touch()
+    outcome = cli("eval", folder, folder, "--json", "--plots", "plots")
+    report, _, mean = outcome.objects
+    assert (report["images"], report["mated_pairs"], report["non_mated_pairs"]) == (12, 12, 54)
+    assert (report["eer"]["value"], report["rank_1"], mean["eer"]["value"]) == (0, 1, 0)
+    assert report["eer"]["high"] > 0  # twelve pairs cannot show that there are no errors
+    assert report["unresolved_fmr"] == [0.01, 0.001, 0.0001]
+    assert "comparing" in outcome.err
+    for plot in ("det.png", "cmc.png"):
+        assert np.asarray(Image.open(tmp_path / "plots" / plot)).std() > 0
+
+
+def test_a_failure_to_extract_stays_in_the_count(cli, folder, blank):
+    shutil.copy(blank, folder / "0_9.png")
+    (report,) = cli("eval", folder, "--json").objects
+    assert report["failures_to_extract"] == 1
+    assert report["fnmr_at_fmr_0.01"]["value"] == pytest.approx(3 / 15)
+    assert "20.00%" in cli("eval", folder).out
+
+
+@pytest.mark.parametrize(("name", "cause"), [("thumb.png", "FINGER_"), ("0_9.png", "truncated")])
+def test_a_bad_file_stops_eval_by_name(cli, folder, name, cause):
+    (folder / name).touch()
+    outcome = cli("eval", folder)
+    assert outcome.status == 4
+    assert name in outcome.err
+    assert cause in outcome.err
