@@ -28,7 +28,8 @@ def test_rates_equal_a_count_at_every_threshold(seed, fmr, decimals):
     errors = [((unmated >= least).mean(), (mated < least).mean()) for least in thresholds]
     curve = Pairs(scores, FINGERS).curve()
     assert curve.fnmr_at(fmr) == pytest.approx(min(fn for fm, fn in errors if fm <= fmr))
-    assert max(map(min, errors)) - 1e-9 <= curve.eer() <= min(map(max, errors)) + 1e-9
+    gaps = np.abs(np.diff(errors))[:, 0]
+    assert np.isclose(np.mean(errors, axis=1)[gaps < gaps.min() + 1e-9], curve.eer()).any()
 
 
 def test_intervals_cover_the_true_rate():

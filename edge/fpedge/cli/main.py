@@ -45,6 +45,8 @@ def run(arguments: list[str]) -> int:
     except click.ClickException as error:
         error.show()
         return Status.USAGE
+    except SystemExit as stop:  # click's answer to a closed pipe is 1, which here means no match
+        return Status.FAILURE if stop.code else Status.DONE
     except click.Abort:
         output.fail("interrupted.")
     except UnusableCaptureError as error:

@@ -39,9 +39,12 @@ def load_scan(source: ImageSource, dpi: float | None = None) -> Scan:
 def _decode(file: IO[bytes], dpi: float | None) -> Scan:
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow's, about what is refused below
-            picture = wsq.open_wsq(file) if wsq.is_wsq(file) else Image.open(file, formats=FORMATS)
+            is_wsq = wsq.is_wsq(file)
+            picture = wsq.read_header(file) if is_wsq else Image.open(file, formats=FORMATS)
             resolution = choose_resolution(dpi, picture.info.get("dpi", (0, 0)))
             check_size(*picture.size, resolution)  # from the header, before any pixel is decoded
+            if is_wsq:
+                picture = wsq.decode(file)
             ImageOps.exif_transpose(picture, in_place=True)
             grey = _to_grey(picture)
     except InputError:

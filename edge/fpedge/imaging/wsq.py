@@ -1,6 +1,5 @@
 """WSQ, through the `wsq` package's Pillow plugin."""
 
-import importlib.util
 import io
 import re
 import subprocess
@@ -23,23 +22,31 @@ def is_wsq(file: IO[bytes]) -> bool:
     return start == START
 
 
-def open_wsq(file: IO[bytes]) -> Image.Image:
-    if importlib.util.find_spec("wsq") is None:
-        raise InputError("reading WSQ needs the wsq package. Run: pip install wsq")
+def read_header(file: IO[bytes]) -> Image.Image:
+    """A picture with a size and perhaps a resolution, but no pixels."""
+    try:
+        import wsq  # noqa: F401
+    except ImportError:
+        raise InputError("reading WSQ needs the wsq package. Run: pip install wsq") from None
     data = file.read(LARGEST_FILE)
     if END not in data[-1024:]:
         raise ValueError("no WSQ end marker")
-    # The plugin's C code can crash on a damaged file, so it gets a process of its own.
+    header = Image.open(io.BytesIO(data), formats=["WSQ"])
+    # The plugin drops the resolution, which NIST's comment block holds.
+    if comment := re.search(rb"NIST_COM .{0,512}?\nPPI (\d{1,5})", data, re.DOTALL):
+        header.info["dpi"] = (int(comment[1]),) * 2
+    return header
+
+
+def decode(file: IO[bytes]) -> Image.Image:
+    """The plugin's C code can crash on a damaged file, so it gets a process of its own."""
+    file.seek(0)
     decoder = subprocess.run(
         [sys.executable, "-P", "-c", DECODER],
-        input=data,
+        input=file.read(LARGEST_FILE),
         capture_output=True,
         timeout=DECODE_SECONDS,
     )
     if decoder.returncode:
         raise ValueError("the WSQ decoder refused it")
-    picture = Image.open(io.BytesIO(decoder.stdout), formats=["PPM"])
-    # The plugin drops the resolution, which NIST's comment block holds.
-    if comment := re.search(rb"NIST_COM .{0,512}?\nPPI (\d{1,5})", data, re.DOTALL):
-        picture.info["dpi"] = (int(comment[1]),) * 2
-    return picture
+    return Image.open(io.BytesIO(decoder.stdout), formats=["PPM"])
