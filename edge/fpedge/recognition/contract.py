@@ -2,7 +2,7 @@
 
 CELL = 4  # image pixels for each cell of the minutiae network's maps
 SIZE_STEP = 16  # its input's sides are multiples of this
-PATCH = 48  # samples along a side of the descriptor network's input
-PATCH_PITCH = 2.5  # image pixels between them
+PATCH = 40  # samples along a side of the descriptor network's input
+PATCH_PITCH = 2.0  # image pixels between them
 DESCRIPTOR_BITS = 192
 MOST_MINUTIAE = 48  # in one template

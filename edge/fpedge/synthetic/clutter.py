@@ -8,11 +8,13 @@ import numpy as np
 
 from fpedge.arrays import Floats
 from fpedge.synthetic.dice import Dice, blur, pixel
+from fpedge.synthetic.warp import resample
 
 
 def clutter(dice: Dice) -> Floats:
     """A mark in 0..1 that no finger made."""
-    makers = (_noise, _maze, _drops, _shapes, _shapes, _writing, _weave, _scratches, _grain, _grain)
+    makers = [_noise, _maze, _drops, _writing, _weave, _scratches]
+    makers += 2 * [_shapes, _grain, _fur]
     return np.clip(makers[dice.rng.integers(len(makers))](dice), 0, 1)
 
 
@@ -70,6 +72,19 @@ def _grain(dice: Dice) -> Floats:
     radius = (radius - radius.min()) / dice.log_between(1.5, 9)
     shades = dice.rng.normal(0.5, 0.3, int(radius.max()) + 2)
     return np.interp(radius, np.arange(len(shades)), shades).astype(np.float32)
+
+
+def _fur(dice: Dice) -> Floats:
+    """Hair, rock or tissue: detail of every size, combed one way or not at all."""
+    rows, columns = dice.shape
+    frequency = np.fft.rfftfreq(columns) + 1j * np.fft.fftfreq(rows)[:, None]
+    frequency *= cmath.rect(1, dice.between(0, np.pi))
+    combed = np.hypot(frequency.real, frequency.imag * dice.log_between(1, 8))
+    spectrum = np.fft.rfft2(dice.blobs(1, 1)) / (combed + 0.01) ** dice.between(0.4, 1.6)
+    fur = np.fft.irfft2(spectrum, dice.shape).astype(np.float32)
+    curl, z = dice.between(0, 10), dice.plane()
+    fur = resample(fur, *(place + curl * dice.blobs(40, 90) for place in (z.real, z.imag)))
+    return 0.5 + dice.between(0.1, 0.3) * (fur - fur.mean()) / fur.std()
 
 
 def _scratches(dice: Dice) -> Floats:
