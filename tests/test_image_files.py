@@ -133,8 +133,8 @@ def test_wsq_decodes_as_nist_says(shared):
 
 @pytest.fixture
 def wsq_file(finger, tmp_path):
-    pytest.importorskip("wsq")
-    Image.open(finger(0)[0]).save(tmp_path / "a.wsq", "WSQ")
+    codec, picture = pytest.importorskip("_wsq"), Image.open(finger(0)[0])
+    (tmp_path / "a.wsq").write_bytes(codec.compress(picture.tobytes(), *picture.size[::-1], 12))
     return tmp_path / "a.wsq"
 
 

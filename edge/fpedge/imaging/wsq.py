@@ -1,4 +1,4 @@
-"""WSQ, through the `wsq` package's Pillow plugin."""
+"""WSQ, through the `wsq` package."""
 
 import io
 import re
@@ -13,7 +13,12 @@ from fpedge.errors import InputError
 START, END = b"\xff\xa0", b"\xff\xa1"
 LARGEST_FILE = 16 << 20  # what the largest image that we accept would take uncompressed
 DECODE_SECONDS = 20
-DECODER = "import sys, wsq, PIL.Image as I; I.open(sys.stdin.buffer).save(sys.stdout.buffer, 'PPM')"
+# The package's Pillow plugin cannot load pixels under Pillow 13, so its codec is called directly.
+DECODER = """
+import sys, _wsq
+pixels, width, height, _ = _wsq.decompress(sys.stdin.buffer.read())
+sys.stdout.buffer.write(b"P5 %d %d 255 " % (width, height) + pixels)
+"""
 
 
 def is_wsq(file: IO[bytes]) -> bool:
@@ -39,7 +44,7 @@ def read_header(file: IO[bytes]) -> Image.Image:
 
 
 def decode(file: IO[bytes]) -> Image.Image:
-    """The plugin's C code can crash on a damaged file, so it gets a process of its own."""
+    """The codec's C code can crash on a damaged file, so it gets a process of its own."""
     file.seek(0)
     decoder = subprocess.run(
         [sys.executable, "-P", "-c", DECODER],
