@@ -2,10 +2,10 @@
 
 import matplotlib.cbook
 import pytest
-from not_fingers import KINDS, picture
 from PIL import Image
 
 import fpedge
+from not_fingers import KINDS, picture
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,7 +1,14 @@
 """The shipped models on public sets of real prints."""
 
+from itertools import combinations
+
+import cv2
 import numpy as np
 import pytest
+
+import fpedge
+from fpedge.evaluation.dataset import read_dataset
+from fpedge.imaging.files import load_scan
 
 SETS = ["fvc2000-db2", "fvc2000-db3", "fvc2002-db1", "fvc2004-db1", "uareu"]
 
@@ -30,3 +37,30 @@ def test_a_door_knows_its_owners_and_no_strangers(cli, shared, name):
     assert all(f"/{row['user']}_" in row["image"] for row in admitted)
     others = cli("verify", "--json", *impressions(strangers, range(1, 9))).objects
     assert {row["result"] for row in others} == {"no-match"}
+
+
+def read_set(shared, name):
+    dataset = read_dataset(shared(f"data/{name}"))
+    return [load_scan(path).pixels for path in dataset.files], dataset.fingers
+
+
+@pytest.mark.parametrize("zoom", [0.6, 0.7])
+@pytest.mark.parametrize("name", ["fvc2000-db2", "fvc2002-db1"])
+def test_strangers_with_ridges_as_fine_as_a_childs_do_not_match(shared, name, zoom):
+    images, fingers = read_set(shared, name)
+    small = [cv2.resize(i, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) for i in images]
+    templates = list(zip(fingers, map(fpedge.extract, small), strict=True))
+    scores = {True: [], False: []}
+    for (one, a), (other, b) in combinations(templates, 2):
+        scores[bool(one == other)].append(fpedge.compare(a, b))
+    assert max(scores[False]) < 50 < np.percentile(scores[True], 5)
+
+
+@pytest.mark.parametrize("name", ["fvc2002-db1", "fvc2004-db1"])
+def test_an_owners_faint_residue_beside_a_stranger_is_not_the_owner(shared, name):
+    images, _ = read_set(shared, name)
+    for owner in range(0, 80, 8):
+        frame = (255 - 0.1 * (255 - images[owner])).astype(np.uint8)
+        half = np.s_[:, : frame.shape[1] // 2]
+        frame[half] = images[owner - 8][half]
+        assert fpedge.compare(fpedge.extract(frame), fpedge.extract(images[owner + 1])) < 47

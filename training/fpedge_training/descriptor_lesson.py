@@ -17,13 +17,15 @@ from fpedge.recognition.contract import PATCH
 from fpedge.recognition.maps import Network, read_maps
 from fpedge.recognition.minutiae import find_minutiae
 from fpedge.recognition.patches import cut_patches
+from fpedge.recognition.spacing import local_periods
 from fpedge.synthetic import Finger, take_impression
 from fpedge_training.minutiae_lesson import any_polarity, any_scale
 
 VIEW = (336, 320)
+SCALES = (0.8, 0.97, 1.5)  # finer ridges are enlarged before they get here
 SAME_PLACE, SAME_DIRECTION = 9.0, 0.7  # pixels and radians within which a minutia was found
 MINUTIAE_PER_FINGER = 8
-JITTER = (0.9, 0.9, 0.05)
+JITTER = (0.9, 0.9, 0.05, 0.15)  # of x, y, direction and period
 CUT_SHARE = 0.3  # of patches lose one side, as at the edge of a small sensor
 TEMPERATURE = 0.06
 SHARPNESS = 1.6  # of the tanh that stands in for the sign
@@ -32,7 +34,7 @@ SHARPNESS = 1.6  # of the tanh that stands in for the sign
 @dataclass(frozen=True)
 class View:
     ridges: Integers  # int8, to fit many in memory
-    found: Floats  # where each of the finger's minutiae was found; NaN where it was not
+    found: Floats  # x, y, direction and period at which each true minutia was found, or NaN
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class SeenFinger:
 
 
 def look_at(rng: np.random.Generator, finger: Finger, network: Network, times: int) -> SeenFinger:
-    scale = any_scale(rng)
+    scale = any_scale(rng, SCALES)
     views = [_view(rng, finger, network, scale * rng.lognormal(0, 0.025)) for _ in range(times)]
     return SeenFinger(_places(finger.minutiae), views)
 
@@ -55,8 +57,9 @@ def _view(rng: np.random.Generator, finger: Finger, network: Network, scale: flo
     aligned = np.cos(seen.minutiae[:, 2:] - candidates[:, 2]) > np.cos(SAME_DIRECTION)
     truths, finds = np.nonzero(aligned & (distance < SAME_PLACE))
     farthest_first = np.argsort(-distance[truths, finds])
-    found = np.full(seen.minutiae.shape, np.nan, np.float32)
-    found[truths[farthest_first]] = candidates[finds[farthest_first], :3]
+    candidates[:, 3] = local_periods(maps, candidates)
+    found = np.full((len(seen.minutiae), 4), np.nan, np.float32)
+    found[truths[farthest_first]] = candidates[finds[farthest_first]]
     return View(np.rint(maps.ridges.clip(-1, 1) * 127).astype(np.int8), found)
 
 
@@ -115,13 +118,11 @@ def _finger_pairs(rng: np.random.Generator, finger: SeenFinger, spot: complex) -
     shared = np.flatnonzero(np.isfinite(views[0].found[:, 0] + views[1].found[:, 0]))
     remoteness = np.abs(finger.places[shared] - spot) * rng.uniform(0.3, 1, len(shared))
     chosen = shared[np.argsort(remoteness)[:MINUTIAE_PER_FINGER]]
-    return np.stack(
-        [
-            # A random sign makes light ridges on dark match dark ridges on light.
-            cut_patches(
-                view.ridges * np.float32(rng.choice([1, -1]) / 127),
-                view.found[chosen] + rng.normal(0, JITTER, (len(chosen), 3)),
-            )
-            for view in views
-        ]
-    )
+    return np.stack([_patches(rng, view, chosen) for view in views])
+
+
+def _patches(rng: np.random.Generator, view: View, chosen: Integers) -> Floats:
+    anchors = view.found[chosen] + rng.normal(0, JITTER, (len(chosen), len(JITTER)))
+    # A random sign makes light ridges on dark match dark ridges on light.
+    ridges = view.ridges * np.float32(rng.choice([1, -1]) / 127)
+    return cut_patches(ridges, anchors, anchors[:, 3])

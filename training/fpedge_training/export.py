@@ -19,6 +19,7 @@ from fpedge.recognition.contract import PATCH, SIZE_STEP
 from fpedge.recognition.extractor import Networks
 from fpedge.recognition.maps import Network, network_input, read_maps
 from fpedge.recognition.patches import cut_patches
+from fpedge.recognition.spacing import local_periods
 from fpedge.synthetic import grow_finger, take_impression
 from fpedge_training import calibrate, card, checkpoints, quantise
 from fpedge_training.config import Config
@@ -81,7 +82,8 @@ def _examples(config: Config, minutiae_network: Network) -> dict[str, list[Float
         image, _ = any_polarity(rng, seen.image)
         examples["minutiae"].append(network_input(image))
         places = rng.permutation(seen.minutiae[seen.visible])
-        patches = cut_patches(read_maps(image, minutiae_network).ridges, places)
+        maps = read_maps(image, minutiae_network)
+        patches = cut_patches(maps.ridges, places, local_periods(maps, places))
         examples["descriptor"].append(np.resize(patches, (16, 1, PATCH, PATCH)))
     return examples
 

@@ -47,8 +47,8 @@ class MinutiaeLesson:
         }
 
 
-def any_scale(rng: np.random.Generator) -> float:
-    return float(np.exp(rng.triangular(*np.log(SCALES))))
+def any_scale(rng: np.random.Generator, scales: tuple[float, ...] = SCALES) -> float:
+    return float(np.exp(rng.triangular(*np.log(scales))))
 
 
 def any_polarity(rng: np.random.Generator, image: Grey) -> tuple[Grey, int]:

@@ -26,7 +26,7 @@ CONTRACT = {
     },
     "descriptor": {
         "input": f"N x 1 x {contract.PATCH} x {contract.PATCH} float32 samples of the ridge field",
-        "pixels_between_samples": contract.PATCH_PITCH,
+        "ridge_periods_a_side": contract.PATCH_PERIODS,
         "output": f"N x {contract.DESCRIPTOR_BITS}, of which the signs are kept",
     },
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -19,10 +20,25 @@ FLAT = 1  # grey levels of mean detail up to which a block shows nothing
 class Maps:
     """What the network sees, one value for each cell of 4 x 4 pixels."""
 
+    image: Grey  # that they were read from
     heat: Floats  # sums, round a peak, to the chance that a minutia is there
     heading: Floats  # that minutia's direction, as a complex number
     mask: Flags  # where the finger is
     ridges: Floats  # cleaned, -1 (light) to 1 (dark); finer: one value for each 2 x 2 pixels
+
+    @cached_property
+    def energy(self) -> Floats:
+        """The ridge field's mean square: near 0.5 where the network has no doubt."""
+        return to_cells(self.ridges * self.ridges)
+
+
+def to_cells(half_size: Floats) -> Floats:
+    return cv2.resize(half_size, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def at_minutiae(cells: Floats, minutiae: Floats) -> Floats:
+    column, row = (minutiae[:, :2] // CELL).astype(int).T
+    return cells[row, column]
 
 
 def busy_region(image: Grey) -> tuple[slice, slice] | None:
@@ -59,6 +75,7 @@ def read_maps(image: Grey, network: Network) -> Maps:
     ridges = np.empty((2 * rows, 2 * columns), np.float32)
     ridges[::2, ::2], ridges[::2, 1::2], ridges[1::2, ::2], ridges[1::2, 1::2] = fields[2:]
     return Maps(
+        image=image,
         heat=1 / (1 + np.exp(-logits[0].clip(-30))),
         heading=fields[0] + 1j * fields[1],
         mask=logits[1] > 0,

@@ -1,0 +1,53 @@
+"""Measure the ridge period, so that a child's finger is judged as an adult's is.
+
+At a fixed scale, fine ridges blur into their flow, and strangers with one flow then match.
+"""
+
+import cv2
+import numpy as np
+
+from fpedge.arrays import Floats, Grey
+from fpedge.imaging.resolution import LONGEST_SIDE_INCHES, WORKING_DPI
+from fpedge.recognition.contract import CELL
+from fpedge.recognition.maps import Maps, Network, at_minutiae, read_maps, to_cells
+
+USUAL_PERIOD = 9.0  # pixels
+FINEST_PERIOD = 7.5  # that the minutiae network reads well
+PERIODS = (4.5, 18.0)
+WINDOW = (17, 17)  # cells
+OVERALL_WEIGHT = 0.1  # of the whole print in a local period, for where the ridges are weak
+
+
+def read_legible_maps(image: Grey, network: Network) -> tuple[Maps, float]:
+    """The maps, and how many times the image had to be enlarged for them."""
+    maps = read_maps(image, network)
+    period = float(_period(_slopes(maps.ridges).mean(), maps.energy.mean()))
+    zoom = min(USUAL_PERIOD / period, LONGEST_SIDE_INCHES * WORKING_DPI / max(image.shape))
+    if period >= FINEST_PERIOD or not maps.mask.any():
+        return maps, 1.0
+    enlarged = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    rows, columns = (side - side % CELL for side in enlarged.shape)
+    return read_maps(enlarged[:rows, :columns], network), zoom
+
+
+def local_periods(maps: Maps, minutiae: Floats) -> Floats:
+    """The period round each minutia. Unlike the whole print's, it survives a partial touch."""
+    slopes, energy = (
+        at_minutiae(cv2.blur(cells, WINDOW), minutiae) + OVERALL_WEIGHT * cells.mean()
+        for cells in (_slopes(maps.ridges), maps.energy)
+    )
+    return _period(slopes, energy)
+
+
+def _slopes(ridges: Floats) -> Floats:
+    squares = np.zeros_like(ridges)
+    squares[1:] = np.square(ridges[1:] - ridges[:-1])
+    squares[:, 1:] += np.square(ridges[:, 1:] - ridges[:, :-1])
+    return to_cells(squares)
+
+
+def _period(slopes: Floats, energy: Floats) -> Floats:
+    # Neighbouring samples of a wave of k radians a sample correlate by about (1 - k^2 / 8)^2,
+    # whichever way it runs. The ridge field has a sample every two pixels.
+    correlation = np.clip(1 - slopes / (4 * energy + 1e-9), 0, 0.99)
+    return np.clip(4 * np.pi / np.sqrt(8 - 8 * np.sqrt(correlation)), *PERIODS)
