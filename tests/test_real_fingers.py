@@ -60,7 +60,6 @@ def test_strangers_with_ridges_as_fine_as_a_childs_do_not_match(shared, name, zo
 def test_an_owners_faint_residue_beside_a_stranger_is_not_the_owner(shared, name):
     images, _ = read_set(shared, name)
     for owner in range(0, 80, 8):
-        frame = (255 - 0.1 * (255 - images[owner])).astype(np.uint8)
-        half = np.s_[:, : frame.shape[1] // 2]
-        frame[half] = images[owner - 8][half]
+        residue = (255 - 0.1 * (255 - images[owner])).astype(np.uint8)
+        frame = np.hstack([residue, images[owner - 7]])
         assert fpedge.compare(fpedge.extract(frame), fpedge.extract(images[owner + 1])) < 47

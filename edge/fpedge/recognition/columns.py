@@ -31,6 +31,7 @@ class Columns(NamedTuple):
     words: Integers  # first axis: the descriptor, 64 bits at a time
     ranks: Integers  # a minutia's index in its template, plus ABSENT for padding
     poses: Floats  # first axis: the place as x + iy, and the direction as a unit number
+    confidences: Floats  # 0 for padding
 
     @classmethod
     def of(cls, packed: Sequence[bytes]) -> "Columns":
@@ -43,4 +44,5 @@ class Columns(NamedTuple):
             words=np.moveaxis(rows["descriptor"].copy().view(np.uint64), 2, 0).copy(),
             ranks=np.where(counts[:, None] > RANKS, RANKS, RANKS + ABSENT),
             poses=np.stack([places, _HEADINGS[rows["direction"]]]),
+            confidences=rows["confidence"] * np.float32(CONFIDENCE_STEP),
         )

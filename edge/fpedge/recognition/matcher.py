@@ -10,12 +10,16 @@ import numpy as np
 from fpedge.arrays import Floats, Integers
 from fpedge.recognition.columns import ABSENT, RANKS, Columns
 from fpedge.recognition.contract import DESCRIPTOR_BITS
+from fpedge.recognition.overlap import shared_minutiae
 from fpedge.recognition.template import Template
 
-PAIRS = 20  # the most alike, whose geometry is then checked
-CHANCE_LIKENESS = 0.3  # what unrelated descriptors reach; 0 is half the bits equal, 1 is all
-SLACK, STRETCH = 5.0, 0.06  # distances in two prints may differ by these pixels plus this share
-TURN = 0.3  # and angles by these radians
+PAIRS = 16  # the most alike, whose geometry is then checked
+CHANCE_LIKENESS = 0.32  # what unrelated descriptors reach; 0 is half the bits equal, 1 is all
+SLACK, STRETCH = 4.0, 0.05  # distances in two prints may differ by these pixels plus this share
+TURN = 0.27  # and angles by these radians
+DOUBT = 0.2  # a pair's weight follows this power of its minutiae's confidences
+CROWDING = 0.8  # the evidence falls with this power of the minutiae that could have paired,
+IMAGINED = 10  # counting this many more, so that a sliver of overlap proves little
 BATCH = 32  # templates at a time, so that the work stays in the processor's cache
 DRAWN_SUPPORT = 0.3  # of the best-supported pair's, from which a pair counts as agreeing
 
@@ -54,11 +58,15 @@ def _support(probe: Template, batch: Columns) -> tuple[Floats, Integers, Integer
     """Templates x PAIRS: each pair's part of the evidence, and its minutia on either side."""
     each = np.arange(len(batch.ranks))[:, None]
     weights, ours, theirs = _most_alike(probe, batch, each)
-    fit = _agreement(probe.columns.poses[:, 0, ours], batch.poses[:, each, theirs])
+    weights *= (probe.columns.confidences[0, ours] * batch.confidences[each, theirs]) ** DOUBT
+    poses = probe.columns.poses[:, 0, ours], batch.poses[:, each, theirs]
+    fit = _agreement(*poses)
     # A pair is believed as far as others back it; then it backs others as far as it is believed.
     belief = weights * (fit @ weights[..., None])[..., 0]
     belief /= np.sqrt(np.vecdot(belief, belief) + 1e-12)[:, None]
-    return weights * (fit @ belief[..., None])[..., 0], ours, theirs
+    support = weights * (fit @ belief[..., None])[..., 0]
+    chances = IMAGINED + shared_minutiae(probe.columns, batch, *poses, support)
+    return support * (100 / chances[:, None]) ** CROWDING, ours, theirs
 
 
 def _most_alike(

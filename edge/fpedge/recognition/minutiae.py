@@ -7,7 +7,7 @@ from fpedge.arrays import Flags, Floats
 from fpedge.recognition.contract import CELL, MOST_MINUTIAE
 from fpedge.recognition.maps import Maps, to_cells
 
-LEAST_CONFIDENCE = 0.12
+LEAST_CONFIDENCE = 0.04
 LEAST_STRENGTH = 0.15  # of the print's boldest ridges
 _DOWN, _ACROSS = np.mgrid[-1:2, -1:2].reshape(2, 9)
 
