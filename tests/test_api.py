@@ -13,9 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fpedge
+from fpedge.inference.loading import current_manifest
 from fpedge.inference.manifest import SHIPPED
 from fpedge.recognition.matcher import BATCH, Gallery, evidence_between
+from fpedge.store import Record
 from fpedge.synthetic.samples import sample_images
+from fpedge.workflows.roll import Roll
 
 MATCH = 50
 
@@ -101,7 +104,7 @@ def test_an_implausible_dpi_is_refused(images, dpi):
 
 def test_a_template_is_small_and_survives_its_bytes(templates):
     template = templates[0][0]
-    assert len(template.to_bytes()) <= 1474
+    assert len(template.to_bytes()) <= 2039
     assert fpedge.Template.from_bytes(template.to_bytes()) == template
 
 
@@ -124,6 +127,23 @@ def test_forged_templates_are_refused_or_score_finitely(templates, start, noise)
         return
     assert np.isfinite(forged.minutiae).all()
     assert 0 <= fpedge.compare(forged, templates[1][0]) < MATCH
+
+
+def test_embeddings_are_unit_vectors_that_rank_mates_first(images, templates):
+    probes = np.stack([fpedge.extract(np.rot90(finger[0])).embedding for finger in images])
+    cosines = probes @ np.stack([finger[1].embedding for finger in templates]).T
+    assert probes.shape == (4, 512)
+    assert np.linalg.norm(probes, axis=1) == pytest.approx(1)
+    assert cosines.argmax(axis=1).tolist() == [0, 1, 2, 3]
+
+
+def test_a_shortlist_keeps_the_owner(templates):
+    stored = [(finger[0].to_bytes(), finger[1].to_bytes()) for finger in templates]
+    records = [Record(str(n), "right-index", "", views) for n, views in enumerate(stored)]
+    roll = Roll(records, current_manifest())
+    for record, finger in zip(records, templates, strict=True):
+        assert roll.search(finger[2], most=3) == roll.search(finger[2])
+        assert roll.search(finger[2], most=3)[1][0] == record
 
 
 def test_one_minutia_repeated_is_no_evidence(templates):

@@ -50,9 +50,23 @@ class TestWithTwoPeople:
         assert cli("verify", "--user", "nobody", finger(0)[4]).status == 4
         assert cli("verify", "--user", "", finger(0)[4]).status == 2
 
+    @pytest.mark.parametrize("numbers", [(0, 1), (1, 2), (2, 3)])
+    def test_a_frame_with_two_fingers_is_neither_accepted_nor_enrolled(self, cli, finger, numbers):
+        Image.fromarray(np.hstack([Image.open(finger(n)[0]) for n in numbers])).save("two.png")
+        assert cli("verify", "two.png").status == cli("enroll", "eve", "two.png").status == 3
+
     def test_a_frame_that_matches_two_people_lets_neither_in(self, cli, finger):
-        Image.fromarray(np.hstack([Image.open(finger(n)[0]) for n in (0, 1)])).save("two.png")
-        assert cli("verify", "two.png").status == 3
+        ann, ben = (np.asarray(Image.open(finger(n)[0])) for n in (0, 1))
+        Image.fromarray(np.hstack([ann[:, :160], ben[:, 160:]])).save("halves.png")
+        assert cli("verify", "halves.png").status == 3
+
+    def test_a_small_sensors_stray_touch_is_left_out(self, cli, finger):
+        for name, path in zip("abcd", [*finger(2)[:3], finger(3)[0]], strict=True):
+            Image.open(path).crop((64, 84, 256, 276)).save(f"{name}.png")
+        assert cli("enroll", "eve", "a.png", "d.png").status == 4
+        (row,) = cli("enroll", "eve", "a.png", "b.png", "c.png", "d.png", "--json").objects
+        assert (row["impressions"], row["left_out"]) == (3, ["d.png"])
+        assert cli("verify", "d.png").status == 1
 
     def test_a_finger_that_someone_holds_is_refused(self, cli, finger):
         outcome = cli("enroll", "eve", finger(0)[4])

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from fpedge.evaluation.identification import cumulative_match, door
+from fpedge.evaluation.identification import cumulative_match
 from fpedge.evaluation.rates import Pairs
 from fpedge_training.calibrate import fit
 
@@ -48,14 +48,6 @@ def test_ties_count_against_a_mate():
     assert cumulative_match(random_scores(0, gap=20), FINGERS).tolist() == [1] * 6
 
 
-def test_the_door_counts_a_wrong_finger_and_a_miss():
-    scores = 100.0 * (FINGERS[:, None] == FINGERS)
-    scores[2, 4] = 100
-    scores[7] = 0
-    counts = door(scores, FINGERS)
-    assert (counts.attempts, counts.accepted, counts.wrong_finger) == (12, 10, 1)
-
-
 @pytest.mark.parametrize("score", [10, 20, 30, 40])
 def test_a_fitted_score_states_the_false_match_rate(score):
     rng = np.random.default_rng(0)
@@ -83,7 +75,7 @@ def test_eval_reports_rates_and_plots(cli, folder, tmp_path):
     assert report["eer"]["high"] > 0  # twelve pairs cannot show that there are no errors
     assert report["unresolved_fmr"] == [0.01, 0.001, 0.0001]
     assert "comparing" in outcome.err
-    for plot in ("det.png", "cmc.png"):
+    for plot in ("det.png", "cmc.png", "calibration.png"):
         assert np.asarray(Image.open(tmp_path / "plots" / plot)).std() > 0
 
 
@@ -102,3 +94,20 @@ def test_a_bad_file_stops_eval_by_name(cli, folder, name, cause):
     assert outcome.status == 4
     assert name in outcome.err
     assert cause in outcome.err
+
+
+def test_the_door_counts_a_wrong_finger_a_retry_and_a_refusal(cli, folder, finger, blank):
+    shutil.copy(finger(1)[4], folder / "0_2.png")
+    shutil.copy(blank, folder / "1_2.png")
+    shutil.copy(finger(5)[0], folder / "2_0.png")
+    door = cli("eval", folder, "--json").objects[0]["door"]
+    counts = [door[key] for key in ("attempts", "accepted", "wrong_finger", "refused_enrolments")]
+    assert counts == [4, 1, 1, 1]
+
+
+def test_conditions_reach_the_images(cli, folder):
+    def failures(*options):
+        return cli("eval", folder, "--json", *options).objects[0]["failures_to_extract"]
+
+    assert failures("--rotate", 180, "--scale", 0.8, "--crop", 192, "--bits", 4) == 0
+    assert failures("--crop", 48, "--off-centre", 20) == 12

@@ -56,10 +56,39 @@ def test_strangers_with_ridges_as_fine_as_a_childs_do_not_match(shared, name, zo
     assert max(scores[False]) < 50 < np.percentile(scores[True], 5)
 
 
-@pytest.mark.parametrize("name", ["fvc2002-db1", "fvc2004-db1"])
-def test_an_owners_faint_residue_beside_a_stranger_is_not_the_owner(shared, name):
-    images, _ = read_set(shared, name)
-    for owner in range(0, 80, 8):
-        residue = (255 - 0.1 * (255 - images[owner])).astype(np.uint8)
-        frame = np.hstack([residue, images[owner - 7]])
-        assert fpedge.compare(fpedge.extract(frame), fpedge.extract(images[owner + 1])) < 47
+@pytest.fixture(params=SETS[:4])
+def door(request, cli, shared):
+    """Ten fingers' images, eight each, of which the first four are enrolled under their number."""
+    for number in range(10):
+        paths = [shared(f"data/{request.param}/{101 + number}_{n}.png") for n in range(1, 5)]
+        assert cli("enroll", number, *paths).status == 0
+    return read_set(shared, request.param)[0]
+
+
+def verdicts(cli, images):
+    for n, image in enumerate(images):
+        cv2.imwrite(f"{n}.png", image)
+    return cli("verify", "--json", *(f"{n}.png" for n in range(len(images)))).objects
+
+
+@pytest.mark.parametrize("contrast", [1, 0.1])
+def test_an_owners_print_or_residue_beside_another_finger_is_not_accepted(cli, door, contrast):
+    owners = [(255 - contrast * (255 - image)).astype(np.uint8) for image in door[4::8]]
+    frames = [np.hstack([owner, door[8 * n - 3][:, ::-1]]) for n, owner in enumerate(owners)]
+    assert "match" not in [row["result"] for row in verdicts(cli, frames)]
+
+
+@pytest.mark.parametrize("zoom", [0.8, 1.25])
+def test_a_wrong_resolution_matches_or_is_diagnosed(cli, door, zoom):
+    rows = verdicts(cli, [cv2.resize(image, None, fx=zoom, fy=zoom) for image in door[4::8]])
+    served = [row["user"] == str(n) or "--dpi" in str(row["hint"]) for n, row in enumerate(rows)]
+    assert sum(served) >= 9
+
+
+def test_a_small_sensor(cli, shared):
+    folders = [shared(f"data/{name}") for name in SETS]
+    *sets, mean = cli("eval", "--json", "--crop", 192, "--bits", 4, *folders).objects
+    assert mean["door"]["accepted"] >= 0.95
+    assert sum(one["door"]["wrong_finger"] for one in sets) == 0
+    for counts in sets[-1]["false_matches"].values():
+        assert counts["30"] <= 3 * counts["pairs"] / 1000

@@ -26,6 +26,8 @@ batch = 2
 fingers = 4
 widths = [8, 8]
 twins = 2
+[embedding]
+fingers = 4
 [export]
 images = 4
 """
@@ -44,6 +46,8 @@ batch = 8
 rate = 0.01
 fingers = 32
 widths = [16, 16]
+[embedding]
+fingers = 24
 [export]
 images = 8
 """
@@ -72,7 +76,7 @@ def test_two_processes_train_networks_that_export_and_match(cli, finger, tmp_pat
     assert done.returncode == 0, done.stderr.decode()
 
     *trained, exported = map(json.loads, done.stdout.splitlines())
-    assert [line["network"] for line in trained] == ["minutiae", "descriptor"]
+    assert [line["network"] for line in trained] == ["minutiae", "descriptor", "embedding"]
     assert "2 process" in exported["training"]["minutiae"]["hardware"]
     assert exported["parity"]["fp32"]["minutiae_kept"] > 0.99
     assert exported["parity"]["int8"]["eer"] < 0.3  # chance is 0.5
@@ -130,4 +134,4 @@ def test_the_default_settings_trained_the_shipped_networks(cli):
     defaults = tomllib.loads(cli("train", "config").out)
     for name, history in json.loads((SHIPPED / "manifest.json").read_text())["training"].items():
         assert history["settings"] == {"seed": defaults["seed"], **defaults[name]}
-        assert history["steps_done"] == defaults[name]["steps"]
+        assert history["steps_done"] == defaults[name].get("steps", 0)

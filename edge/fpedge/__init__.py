@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fpedge.errors import FpedgeError, InputError, ModelError, StoreError
 
 if TYPE_CHECKING:
-    from fpedge.api import Template, compare, extract
+    from fpedge.api import Template, compare, extract, minutiae_record
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Template",
     "compare",
     "extract",
+    "minutiae_record",
 ]
 
 

@@ -4,9 +4,10 @@ from fpedge.errors import InputError
 from fpedge.imaging.files import ImageSource, load_scan
 from fpedge.inference.loading import current_manifest, current_networks
 from fpedge.recognition import extractor, matcher
+from fpedge.recognition.standards import minutiae_record
 from fpedge.recognition.template import Template
 
-__all__ = ["Template", "compare", "extract"]
+__all__ = ["Template", "compare", "extract", "minutiae_record"]
 
 
 def extract(image: ImageSource, dpi: float | None = None) -> Template:

@@ -8,20 +8,20 @@ import numpy as np
 from fpedge.arrays import Floats
 from fpedge.evaluation.dataset import Trial
 from fpedge.evaluation.rates import Pairs
+from fpedge.evaluation.report import count_reaching
 from fpedge.recognition.calibration import KNOT_SCORES, Calibration
 
 TAIL_FROM = 0.99
-CHECKED_SCORES = (20, 30, 40, 50)
 SMALLEST_STEP = 0.01  # keeps the curve rising where a set is too small to show it
 
 
-def impostor_evidence(trial: Trial) -> Floats:
+def impostor_groups(trial: Trial) -> list[Floats]:
     pairs = Pairs(trial.evidence, trial.dataset.fingers)
-    return pairs.scores[~pairs.mated]
+    return list(pairs.impostors(trial.dataset.people).values())
 
 
 def fit(impostors: Sequence[Floats]) -> Calibration:
-    """Each number is that of the set where strangers do best, so no sensor is flattered."""
+    """Each number is that of the group where strangers do best, so no sensor is flattered."""
     shares = [1 - 10 ** (-score / 10) for score in KNOT_SCORES[1:]]
     knots = np.max([np.quantile(evidence, shares) for evidence in impostors], axis=0)
     knots = np.diff(knots, prepend=0).clip(SMALLEST_STEP).cumsum()
@@ -35,12 +35,12 @@ def _tail(evidence: Floats) -> float:
     return float(excess[excess >= 0].mean() * np.log(10))
 
 
-def check_left_out(impostors: dict[str, Floats]) -> list[dict[str, Any]]:
+def check_left_out(impostors: dict[str, list[Floats]]) -> list[dict[str, Any]]:
     """False matches in each set, under the curve that the other sets give."""
     rows = []
-    for name, evidence in impostors.items():
-        if others := [other for key, other in impostors.items() if key != name]:
+    for name, (evidence, *_) in impostors.items():
+        if others := [group for key in impostors if key != name for group in impostors[key]]:
             scores = fit(others).score(evidence)
-            reached = {str(score): int((scores >= score).sum()) for score in CHECKED_SCORES}
+            reached = count_reaching(scores)
             rows.append({"set": name, "pairs": len(scores), "false_matches": reached})
     return rows

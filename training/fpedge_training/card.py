@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import resources
 from typing import Any
 
-from fpedge_training.calibrate import CHECKED_SCORES
+from fpedge.evaluation.report import CHECKED_SCORES
 
 
 def model_card(manifest: dict[str, Any]) -> str:
@@ -20,19 +20,29 @@ def model_card(manifest: dict[str, Any]) -> str:
 
 def parity_table(parity: dict[str, dict[str, float]]) -> list[str]:
     return _table(
-        ["Form", "Mean EER", "Mean FNMR at FMR 0.1 %", "Minutiae kept", "Bits changed"],
+        [
+            "Form",
+            "Mean EER",
+            "Mean FNMR at FMR 0.1 %",
+            "Embedding's EER",
+            "Minutiae kept",
+            "Bits changed",
+        ],
         ([form, *(f"{100 * rate:.2f} %" for rate in row.values())] for form, row in parity.items()),
     )
 
 
 def _training_table(training: dict[str, dict[str, Any]]) -> list[str]:
-    cells = "{parameters:,}|{settings[fingers]:,}|{steps_done:,} of {settings[steps]:,}|{minutes:g}"
+    def cells(row: dict[str, Any]) -> list[str]:
+        stepped = (
+            "{steps_done:,} of {settings[steps]:,}" if row["steps_done"] else "solved directly"
+        )
+        parts = ["{parameters:,}", "{settings[fingers]:,}", stepped, "{minutes:g}", "{hardware}"]
+        return [part.format(**row) for part in parts]
+
     return _table(
         ["Network", "Parameters", "Fingers", "Steps", "Minutes", "Last run on"],
-        (
-            [name, *cells.format(**row).split("|"), row["hardware"]]
-            for name, row in training.items()
-        ),
+        ([name, *cells(row)] for name, row in training.items()),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 import torch
 
 from fpedge.errors import InputError
+from fpedge_training.cluster import Cluster
 
 
 class Checkpoint(TypedDict):
@@ -34,6 +35,16 @@ def find(run: Path, name: str) -> Checkpoint | None:
     except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
         raise InputError(f"{path} is damaged. Delete it to train that network again.") from error
     return checkpoint
+
+
+def resume(run: Path, name: str, settings: dict[str, Any], cluster: Cluster) -> Checkpoint | None:
+    saved = cluster.from_leader(find(run, name) if cluster.leads else None)
+    if saved and saved["settings"] != settings:
+        raise InputError(
+            f"the {name} network in {run} was trained with other settings. "
+            "Give the same --config, or a new folder."
+        )
+    return saved
 
 
 def require(run: Path, name: str) -> Checkpoint:

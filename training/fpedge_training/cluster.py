@@ -47,6 +47,13 @@ class Cluster:
             distributed.broadcast_object_list(box)
         return box[0]
 
+    def gather(self, items: list[T]) -> list[T]:
+        """Every process's `items`, in every process."""
+        parts = [items] * self.size
+        if self.size > 1:
+            distributed.all_gather_object(parts, items)
+        return [item for part in parts for item in part]
+
     def autocast(self) -> torch.autocast:
         """bfloat16 where the hardware has it; emulating it is slower than float32."""
         if self.device.type == "cuda":

@@ -31,6 +31,12 @@ class DescriptorConfig(Schedule):
 
 
 @dataclass(frozen=True)
+class EmbeddingConfig:
+    fingers: int
+    impressions: int
+
+
+@dataclass(frozen=True)
 class ExportConfig:
     images: int
 
@@ -40,6 +46,7 @@ class Config:
     seed: int
     minutiae: MinutiaeConfig
     descriptor: DescriptorConfig
+    embedding: EmbeddingConfig
     export: ExportConfig
 
 
@@ -61,12 +68,13 @@ def load_config(path: Path | None = None) -> Config:
         values["seed"],
         MinutiaeConfig(**values["minutiae"]),
         DescriptorConfig(**values["descriptor"]),
+        EmbeddingConfig(**values["embedding"]),
         ExportConfig(**values["export"]),
     )
     if config.minutiae.crop % SIZE_STEP:
         raise InputError(f"{path}: set minutiae.crop to a multiple of {SIZE_STEP}.")
-    if config.descriptor.impressions < 2:
-        raise InputError(f"{path}: set descriptor.impressions to 2 or more.")
+    if min(config.descriptor.impressions, config.embedding.impressions) < 2:
+        raise InputError(f"{path}: set impressions to 2 or more.")
     return config
 
 

@@ -26,7 +26,7 @@ SCALES = (0.8, 0.97, 1.5)  # finer ridges are enlarged before they get here
 SAME_PLACE, SAME_DIRECTION = 9.0, 0.7  # pixels and radians within which a minutia was found
 MINUTIAE_PER_FINGER = 8
 JITTER = (0.9, 0.9, 0.05, 0.15)  # of x, y, direction and period
-CUT_SHARE = 0.3  # of patches lose one side, as at the edge of a small sensor
+CUT_SHARES = (0.35, 0.15)  # of patches lose one side, then another, as on a small sensor
 TEMPERATURE = 0.06
 SHARPNESS = 1.6  # of the tanh that stands in for the sign
 
@@ -95,12 +95,13 @@ class DescriptorLesson:
                 "Train it for more steps, in a new folder."
             )
         patches = np.concatenate(pairs, axis=1)[:, : self._size].reshape(-1, 1, PATCH, PATCH)
-        cut = np.flatnonzero(rng.random(len(patches)) < CUT_SHARE)
-        patches[cut] *= self._cuts[rng.integers(len(self._cuts), size=len(cut))]
+        for share in CUT_SHARES:
+            cut = np.flatnonzero(rng.random(len(patches)) < share)
+            patches[cut] *= self._cuts[rng.integers(len(self._cuts), size=len(cut))]
         return patches, np.roll(np.arange(len(patches)), len(patches) // 2)
 
     def losses(self, network: nn.Module, inputs: Tensor, answers: Tensor) -> dict[str, Tensor]:
-        bits = F.normalize(torch.tanh(SHARPNESS * network(inputs).float()))
+        bits = F.normalize(torch.tanh(SHARPNESS * network(inputs)[0].float()))
         with torch.autocast(inputs.device.type, enabled=False):
             likeness = (bits @ bits.T).fill_diagonal_(-1)
         return {"pairing": F.cross_entropy(likeness / TEMPERATURE, answers)}

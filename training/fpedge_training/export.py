@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -12,14 +13,14 @@ import torch
 from torch import nn
 
 from fpedge.arrays import Floats
+from fpedge.errors import InputError
 from fpedge.evaluation.dataset import read_dataset, run_trial
+from fpedge.imaging.files import load_scan
 from fpedge.inference.manifest import CONTRACT, FILE_NAME, NETWORKS, network_file
 from fpedge.inference.onnxruntime_backend import load_network
-from fpedge.recognition.contract import PATCH, SIZE_STEP
-from fpedge.recognition.extractor import Networks
-from fpedge.recognition.maps import Network, network_input, read_maps
-from fpedge.recognition.patches import cut_patches
-from fpedge.recognition.spacing import local_periods
+from fpedge.recognition.contract import SIZE_STEP
+from fpedge.recognition.extractor import Networks, extract
+from fpedge.recognition.maps import Network
 from fpedge.synthetic import grow_finger, take_impression
 from fpedge_training import calibrate, card, checkpoints, quantise
 from fpedge_training.config import Config
@@ -33,23 +34,26 @@ FREE_AXES = {
         3: SIZE_STEP * torch.export.Dim("columns"),
     },
     "descriptor": {0: torch.export.Dim("minutiae")},
+    "embedding": {},
 }
+# The embedding's inputs differ too much in size to share one int8 range until standardised.
+INT8_ONLY = {"embedding": ["Gemm", "MatMul"]}
 
 
 def export_run(config: Config, run: Path, folders: list[Path]) -> tuple[Path, dict[str, Any]]:
     """Write RUN/models, to ship, and RUN/fp32. Returns the former and its manifest."""
     datasets = [read_dataset(folder) for folder in folders]
     trained = {name: restore(run, name) for name in NETWORKS}
-    files = _write_networks(trained, _examples(config, as_callable(trained["minutiae"])), run)
+    forms = {"torch": [as_callable(network) for network in trained.values()]}
+    files = _write_networks(trained, _examples(config, forms["torch"]), run)
 
     generation = _generation(trained)
-    forms = {"torch": [as_callable(network) for network in trained.values()]}
     forms |= {form: [load_network(p.read_bytes()) for p in paths] for form, paths in files.items()}
     trials = {
-        form: [run_trial(dataset, Networks(generation, *pair)) for dataset in datasets]
-        for form, pair in forms.items()
+        form: [run_trial(dataset, Networks(generation, *networks)) for dataset in datasets]
+        for form, networks in forms.items()
     }
-    impostors = {trial.dataset.name: calibrate.impostor_evidence(trial) for trial in trials["int8"]}
+    impostors = {trial.dataset.name: calibrate.impostor_groups(trial) for trial in trials["int8"]}
 
     manifest = {
         "generation": generation,
@@ -61,7 +65,7 @@ def export_run(config: Config, run: Path, folders: list[Path]) -> tuple[Path, di
             **{package: version(package) for package in ("torch", "onnx", "onnxruntime")},
         },
         "calibration": {
-            "curve": asdict(calibrate.fit(list(impostors.values()))),
+            "curve": asdict(calibrate.fit([g for groups in impostors.values() for g in groups])),
             "sets": list(impostors),
             "left_out": calibrate.check_left_out(impostors),
         },
@@ -73,18 +77,24 @@ def export_run(config: Config, run: Path, folders: list[Path]) -> tuple[Path, di
     return models, manifest
 
 
-def _examples(config: Config, minutiae_network: Network) -> dict[str, list[Floats]]:
-    """Typical inputs, all synthetic, from which the int8 ranges are set."""
-    rng = np.random.default_rng([5, config.seed])
+def _examples(config: Config, networks: list[Network]) -> dict[str, list[Floats]]:
+    """What each network is given for synthetic impressions, from which its int8 ranges are set."""
     examples: dict[str, list[Floats]] = {name: [] for name in NETWORKS}
+
+    def recorded(name: str, network: Network) -> Network:
+        def run(inputs: Floats) -> Sequence[Floats]:
+            examples[name].append(inputs)
+            return network(inputs)
+
+        return run
+
+    rng = np.random.default_rng([5, config.seed])
+    recorders = Networks("", *map(recorded, NETWORKS, networks))
     for number in range(config.export.images):
         seen = take_impression(rng, grow_finger(number), (256, 256), scale=any_scale(rng))
-        image, _ = any_polarity(rng, seen.image)
-        examples["minutiae"].append(network_input(image))
-        places = rng.permutation(seen.minutiae[seen.visible])
-        maps = read_maps(image, minutiae_network)
-        patches = cut_patches(maps.ridges, places, local_periods(maps, places))
-        examples["descriptor"].append(np.resize(patches, (16, 1, PATCH, PATCH)))
+        extract(load_scan(any_polarity(rng, seen.image)[0]), recorders)
+    if not all(examples.values()):
+        raise InputError("the networks found no finger. Train for more steps, in a new folder.")
     return examples
 
 
@@ -97,7 +107,7 @@ def _write_networks(
             folder.mkdir(exist_ok=True)
             files[form].append(folder / network_file(name, form))
         quantise.to_onnx(network, examples[name][0], FREE_AXES[name], files["fp32"][-1])
-        quantise.to_int8(files["fp32"][-1], examples[name], files["int8"][-1])
+        quantise.to_int8(files["fp32"][-1], examples[name], files["int8"][-1], INT8_ONLY.get(name))
     return files
 
 

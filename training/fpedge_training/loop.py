@@ -13,7 +13,6 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from fpedge.arrays import Floats
-from fpedge.errors import InputError
 from fpedge_training import checkpoints
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Schedule
@@ -54,12 +53,7 @@ class _Batches(Dataset[tuple[Floats, Floats]]):
 def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> None:
     steps = stage.schedule.steps
     settings = {"seed": seed, **asdict(stage.schedule)}
-    saved = cluster.from_leader(checkpoints.find(run, stage.name) if cluster.leads else None)
-    if saved and saved["settings"] != settings:
-        raise InputError(
-            f"{run} holds a {stage.name} network trained with other settings. "
-            "Give the same --config, or a new folder."
-        )
+    saved = checkpoints.resume(run, stage.name, settings, cluster)
     first, seconds = (saved["step"], saved["seconds"]) if saved else (0, 0.0)
     if first == steps:
         return

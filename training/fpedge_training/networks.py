@@ -1,10 +1,19 @@
-"""The two networks. Both use only operators that every int8 back end runs well."""
+"""The networks. They use only operators that every int8 back end runs well."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fpedge.recognition.contract import CELL, DESCRIPTOR_BITS, PATCH
+from fpedge.recognition.contract import (
+    CELL,
+    DESCRIPTOR_BITS,
+    EMBEDDING_SIZE,
+    PATCH,
+    PATCH_FEATURES,
+    TEXTURE_FEATURES,
+)
+
+TEXTURE_SIZE = 64  # of the embedding's numbers
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -57,7 +66,7 @@ class MinutiaeNet(nn.Module):
 
 
 class DescriptorNet(nn.Module):
-    """A patch round a minutia to numbers whose signs are its descriptor."""
+    """A patch round a minutia to numbers whose signs are its descriptor, and their features."""
 
     def __init__(self, widths: list[int]) -> None:
         super().__init__()
@@ -68,14 +77,33 @@ class DescriptorNet(nn.Module):
             _conv(fine, fine),
             _halve(fine, coarse),
             _conv(coarse, coarse),
-            _conv(coarse, 48, 1),
+            _conv(coarse, PATCH_FEATURES // (PATCH // 8) ** 2, 1),
             nn.Flatten(),
-            nn.Linear(48 * (PATCH // 8) ** 2, DESCRIPTOR_BITS, bias=False),
+        )
+        self.head = nn.Sequential(
+            nn.Linear(PATCH_FEATURES, DESCRIPTOR_BITS, bias=False),
             nn.BatchNorm1d(DESCRIPTOR_BITS, affine=False),  # each bit is set half the time
         )
 
-    def forward(self, patches: Tensor) -> Tensor:
-        numbers: Tensor = self.body(
-            self.cells(patches).contiguous(memory_format=torch.channels_last)
-        )
-        return numbers
+    def forward(self, patches: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.body(self.cells(patches).contiguous(memory_format=torch.channels_last))
+        return self.head(features), features
+
+
+class EmbeddingNet(nn.Module):
+    """Pooled features to the embedding: a minutiae-guided and a texture branch, side by side."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(torch.zeros(PATCH_FEATURES + TEXTURE_FEATURES))
+        self.spread = nn.Buffer(torch.ones(PATCH_FEATURES + TEXTURE_FEATURES))
+        self.minutiae = nn.Linear(PATCH_FEATURES, EMBEDDING_SIZE - TEXTURE_SIZE, bias=False)
+        self.texture = nn.Linear(TEXTURE_FEATURES, TEXTURE_SIZE, bias=False)
+
+    def standardised(self, pooled: Tensor) -> tuple[Tensor, Tensor]:
+        even = (pooled - self.mean) / self.spread
+        return even[..., :PATCH_FEATURES], even[..., PATCH_FEATURES:]
+
+    def forward(self, pooled: Tensor) -> Tensor:
+        local, texture = self.standardised(pooled)
+        return torch.cat([self.minutiae(local), self.texture(texture)], dim=1)

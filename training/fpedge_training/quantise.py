@@ -50,7 +50,10 @@ class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def to_int8(source: Path, examples: Sequence[Floats], path: Path) -> None:
+def to_int8(
+    source: Path, examples: Sequence[Floats], path: Path, operators: list[str] | None
+) -> None:
+    """Quantise the named `operators`, or all."""
     with tempfile.TemporaryDirectory() as scratch:
         prepared = Path(scratch, "prepared.onnx")
         quantization.quant_pre_process(source, prepared, skip_symbolic_shape=True)
@@ -59,6 +62,7 @@ def to_int8(source: Path, examples: Sequence[Floats], path: Path) -> None:
             path,
             _Examples(examples),
             quant_format=quantization.QuantFormat.QDQ,
+            op_types_to_quantize=operators,
             per_channel=True,
             reduce_range=True,  # 7-bit weights: x86 without VNNI overflows on 8
             activation_type=quantization.QuantType.QUInt8,

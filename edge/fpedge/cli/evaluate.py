@@ -14,32 +14,80 @@ RATES = {
     "fnmr_at_fmr_0.001": "FNMR at FMR 0.1 %",
     "fnmr_at_fmr_0.0001": "FNMR at FMR 0.01 %",
 }
+DOOR = (
+    "{accepted} of {attempts} accepted at score {threshold:.1f} ({accepted_after_learning} with "
+    "learning, {accepted_in_large_door} among 400 fingers); {wrong_finger} wrong; "
+    "{refused_enrolments} enrolment(s) refused"
+)
+MEAN_DOOR = (
+    "{accepted:.1%} accepted ({accepted_after_learning:.1%} with learning, "
+    "{accepted_in_large_door:.1%} among 400 fingers)"
+)
+EMBEDDING = (
+    "EER {embedding_eer:.2%}; {embedding_shortlisted:.2%} of matching pairs in the first 1 %"
+)
 
 
 @click.command("eval")
 @click.argument("folders", nargs=-1, required=True, type=PATH)
-@click.option("--plots", type=PATH, metavar="FOLDER", help="Write det.png and cmc.png here.")
+@click.option("--plots", type=PATH, metavar="FOLDER", help="Write DET, CMC and calibration plots.")
+@click.option(
+    "--enrol",
+    "enrolled",
+    type=click.IntRange(1, 16),
+    help="Impressions that each finger enrols at the door.  [default: half]",
+)
+@click.option(
+    "--scale", type=click.FloatRange(0.4, 2), default=1.0, help="Resize every image by this factor."
+)
+@click.option(
+    "--rotate",
+    type=click.FloatRange(0, 180),
+    default=0.0,
+    help="Turn each image at random, by up to these degrees.",
+)
+@click.option(
+    "--crop",
+    type=click.IntRange(32, 2000),
+    help="Keep a square of these pixels a side, at the print's centre.",
+)
+@click.option(
+    "--off-centre",
+    type=click.FloatRange(0, 1000),
+    default=0.0,
+    help="Move each crop these pixels, in a random direction.",
+)
+@click.option("--bits", type=click.IntRange(1, 8), default=8, help="Keep these bits of each pixel.")
 @dpi_option
 @json_option
 @click.pass_obj
-def evaluate(out: Output, folders: list[Path], plots: Path | None, dpi: float | None) -> None:
+def evaluate(
+    out: Output,
+    /,
+    folders: list[Path],
+    plots: Path | None,
+    enrolled: int | None,
+    dpi: float | None,
+    **conditions: Any,
+) -> None:
     """Measure error rates over all pairs in each of FOLDERS (ISO/IEC 19795-1).
 
     Name the images FINGER_IMPRESSION, such as 101_1.png, or PERSON_FINGER_IMPRESSION.
     """
+    from fpedge.evaluation.conditions import Conditions
     from fpedge.evaluation.dataset import read_dataset, run_trial
     from fpedge.evaluation.report import assess, mean_summary
     from fpedge.inference.loading import current_manifest, current_networks
 
     reports = []
     for dataset in [read_dataset(folder) for folder in folders]:
-        trial = run_trial(dataset, current_networks(), dpi)
-        reports.append(assess(trial, current_manifest().calibration))
+        trial = run_trial(dataset, current_networks(), dpi, Conditions(**conditions))
+        reports.append(assess(trial, current_manifest(), enrolled))
         summary = reports[-1].summary()
         out.result(summary, *_describe(summary), "")
     if len(reports) > 1:
         mean = mean_summary(reports)
-        out.result(mean, f"Mean of {len(reports)} sets", *table(_rate_rows(mean)))
+        out.result(mean, f"Mean of {len(reports)} sets", *table(_mean_rows(mean)))
     if plots:
         from fpedge.evaluation.plots import write_plots
 
@@ -52,15 +100,35 @@ def _describe(summary: dict[str, Any]) -> list[str]:
         "non-mated pairs; 95 % intervals by resampling each {resampled_by}"
     )
     fixed = "FNMR {fnmr_at_score_40:.2%}, FMR {fmr_at_score_40:.4%}"
-    door = "{accepted} of {attempts} accepted, {wrong_finger} wrong, at score {threshold:.1f}"
     rows = [
         ["  Failures to extract", summary["failures_to_extract"]],
         *_rate_rows(summary),
         ["  At score 40", fixed.format(**summary)],
         ["  Rank 1, 5, 10", "{rank_1:.2%}, {rank_5:.2%}, {rank_10:.2%}".format(**summary)],
-        ["  Half enrolled, half tried", door.format(**summary["door"])],
+        *(
+            [f"  False matches, {group.replace('_', ' ')}", _against_promise(**counts)]
+            for group, counts in summary["false_matches"].items()
+        ),
+        ["  Door", DOOR.format(**summary["door"])],
+        ["  Embedding alone", EMBEDDING.format(**summary)],
     ]
     return [title.format(**summary), *table(rows)]
+
+
+def _against_promise(pairs: int, **reached: int) -> str:
+    return ", ".join(
+        f"{count} at {score} ({pairs * 10 ** (-int(score) / 10):.3g} promised)"
+        for score, count in reached.items()
+    )
+
+
+def _mean_rows(mean: dict[str, Any]) -> list[list[str]]:
+    return [
+        *_rate_rows(mean),
+        ["  FNMR at score 40", f"{mean['fnmr_at_score_40']:.2%}"],
+        ["  Door", MEAN_DOOR.format(**mean["door"])],
+        ["  Embedding alone", EMBEDDING.format(**mean)],
+    ]
 
 
 def _rate_rows(summary: dict[str, Any]) -> list[list[str]]:

@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from fpedge import __version__
-from fpedge.cli import bench, demo, evaluate, inspect, people, train, verify
+from fpedge.cli import bench, demo, evaluate, export, inspect, people, train, verify
 from fpedge.cli.options import json_option, store_option
 from fpedge.cli.output import Output, Status
 from fpedge.errors import FpedgeError, UnusableCaptureError
@@ -20,6 +20,7 @@ COMMANDS = [
     people.delete,
     demo.demo,
     inspect.inspect,
+    export.export,
     evaluate.evaluate,
     bench.bench,
     train.train,

@@ -60,7 +60,8 @@ dpi_option = click.option(
 )
 
 
-def chosen_store(*, write: bool = False) -> AbstractContextManager["Store"]:
+def chosen_store(**how: Any) -> AbstractContextManager["Store"]:
+    """`open_store`, on the folder and the key that the user named."""
     import platformdirs
 
     from fpedge.store import open_store
@@ -70,5 +71,5 @@ def chosen_store(*, write: bool = False) -> AbstractContextManager["Store"]:
     return open_store(
         Path(folder or platformdirs.user_data_path("fpedge") / "store").expanduser(),
         Path(key_file or platformdirs.user_config_path("fpedge") / "store.key").expanduser(),
-        write=write,
+        **how,
     )

@@ -33,6 +33,9 @@ class Output:
 
     def fail(self, message: str, **fields: Any) -> None:
         self.result({**fields, "error": message})
+        self.warn(message)
+
+    def warn(self, message: str) -> None:
         click.echo(f"fpedge: {_inert(message)}", err=True)
 
 

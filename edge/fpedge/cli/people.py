@@ -11,6 +11,7 @@ from fpedge.names import clean_finger, clean_name
 
 if TYPE_CHECKING:
     from fpedge.store import Record
+    from fpedge.workflows.enrol import Enrolment
 
 ADVISED_IMPRESSIONS = 3
 
@@ -42,16 +43,19 @@ def enroll(
     require_count(len(images))
     impressions = {str(path): extract(path, dpi) for path in images}
     with chosen_store(write=True) as store:
-        record = enrol(store, name, finger, impressions, current_manifest(), replace)
-    report_enrolment(out, record)
+        enrolment = enrol(store, name, finger, impressions, current_manifest(), replace)
+    report_enrolment(out, enrolment)
 
 
-def report_enrolment(out: Output, record: "Record") -> None:
+def report_enrolment(out: Output, enrolment: "Enrolment") -> None:
+    record, left_out = enrolment.record, enrolment.left_out
     count = len(record.templates)
     line = f"Enrolled the {record.finger} of {record.user} from {count} impression(s)."
+    if left_out:
+        line += f" Left out, for overlapping no other: {', '.join(left_out)}."
     if count < ADVISED_IMPRESSIONS:
         line += f" {ADVISED_IMPRESSIONS} or more are recognised more reliably."
-    out.result({"result": "enrolled", **_describe(record)}, line)
+    out.result({"result": "enrolled", **_describe(record), "left_out": left_out}, line)
 
 
 @click.command("list")
@@ -99,5 +103,6 @@ def _describe(record: "Record") -> dict[str, Any]:
         "user": record.user,
         "finger": record.finger,
         "impressions": len(record.templates),
+        "learned": len(record.learned),
         "enrolled": record.enrolled,
     }

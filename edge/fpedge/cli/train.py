@@ -49,6 +49,7 @@ def _network_command(name: str, summary: str) -> Callable[..., Any]:
 
 _network_command("minutiae", "Train the minutiae network on synthetic fingers.")
 _network_command("descriptor", "Train the descriptor network on what the minutiae network sees.")
+_network_command("embedding", "Fit the embedding to what the other two networks see.")
 
 
 @train.command()
@@ -73,12 +74,12 @@ def export(out: Output, run: Path, folders: list[Path], config: Path | None) -> 
 @json_option
 @click.pass_obj
 def everything(out: Output, run: Path, folders: list[Path], config: Path | None) -> None:
-    """Train both networks; then, if FOLDERS are given, export."""
+    """Train every network; then, if FOLDERS are given, export."""
     from fpedge.evaluation.dataset import read_dataset
 
     for folder in folders:  # a mistake should show now, not after hours of training
         read_dataset(folder)
-    if _train(out, ["minutiae", "descriptor"], run, config) and folders:
+    if _train(out, ["minutiae", "descriptor", "embedding"], run, config) and folders:
         _export(out, run, folders, config)
 
 

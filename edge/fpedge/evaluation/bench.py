@@ -81,6 +81,7 @@ def time_images(files: Sequence[Path], dpi: float | None) -> tuple[dict[str, Any
         plain.generation,
         watch.timed("minutiae network", plain.minutiae),
         watch.timed("descriptor network", plain.descriptor),
+        plain.embedding,
     )
     read = watch.timed("decode", load_scan)
     ours = watch.timed("extract", lambda path: extract(read(path, dpi), networks))

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,10 +15,12 @@ from tqdm import tqdm
 
 from fpedge.arrays import Floats, Integers
 from fpedge.errors import InputError
+from fpedge.evaluation.conditions import AS_TAKEN, Conditions
+from fpedge.evaluation.rates import Pairs
 from fpedge.imaging.files import load_scan
 from fpedge.recognition.extractor import Networks, extract
 from fpedge.recognition.matcher import Gallery
-from fpedge.recognition.template import Template
+from fpedge.recognition.template import Template, embeddings
 
 SUFFIXES = {".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".pgm", ".wsq"}
 MOST_IMAGES = 5000  # 12.5 million pairs
@@ -40,6 +43,14 @@ class Trial:
     dataset: Dataset
     templates: list[Template]  # empty ones score 0 and stay in every count
     evidence: Floats  # a symmetric matrix
+
+    @cached_property
+    def cosines(self) -> Floats:
+        vectors = embeddings(self.templates)
+        return vectors @ vectors.T
+
+    def embedding_eer(self) -> float:
+        return Pairs(self.cosines, self.dataset.fingers).curve().eer()
 
 
 def image_files(folder: Path) -> list[Path]:
@@ -75,12 +86,17 @@ def read_dataset(folder: Path) -> Dataset:
     return Dataset(folder.resolve().name, files, fingers, people if named else None)
 
 
-def run_trial(dataset: Dataset, networks: Networks, dpi: float | None = None) -> Trial:
-    templates = on_every_core(
-        lambda path: extract(load_scan(path, dpi), networks).template,
-        dataset.files,
-        f"{dataset.name}: extracting",
-    )
+def run_trial(
+    dataset: Dataset,
+    networks: Networks,
+    dpi: float | None = None,
+    conditions: Conditions = AS_TAKEN,
+) -> Trial:
+    def template(number: int) -> Template:
+        scan = conditions.apply(load_scan(dataset.files[number], dpi), networks, seed=number)
+        return extract(scan, networks).template
+
+    templates = on_every_core(template, range(len(dataset.files)), f"{dataset.name}: extracting")
     return Trial(dataset, templates, all_pairs(templates, f"{dataset.name}: comparing"))
 
 

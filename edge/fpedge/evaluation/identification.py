@@ -1,21 +1,8 @@
 """Error rates of one-to-many search."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from fpedge.arrays import Floats, Integers
-from fpedge.recognition.calibration import threshold
-
-
-@dataclass(frozen=True)
-class Door:
-    """Everyone enrolled with the first half of their impressions; the rest are attempts."""
-
-    threshold: float
-    attempts: int
-    accepted: int
-    wrong_finger: int  # attempts in which another finger passed the threshold
+from fpedge.arrays import Flags, Floats, Integers
 
 
 def cumulative_match(scores: Floats, fingers: Integers) -> Floats:
@@ -28,10 +15,9 @@ def cumulative_match(scores: Floats, fingers: Integers) -> Floats:
     return np.bincount(ranks, minlength=len(gallery) + 1)[1:].cumsum() / len(probes)
 
 
-def door(scores: Floats, fingers: Integers) -> Door:
+def shortlisted(cosines: Floats, accepted: Flags, fingers: Integers, share: float) -> float:
+    """The part of the `accepted` mated pairs that outrank all but `share` of the strangers."""
     same = fingers[:, None] == fingers
-    enrolled = np.tril(same, -1).sum(axis=1) < same.sum(axis=1) / 2
-    least = threshold(int(enrolled.sum()))
-    passed, own = (table[np.ix_(~enrolled, enrolled)] for table in (scores >= least, same))
-    right, wrong = (passed & own).any(axis=1), (passed & ~own).any(axis=1)
-    return Door(least, len(passed), int((right & ~wrong).sum()), int(wrong.sum()))
+    bars = np.nanquantile(np.where(same, np.nan, cosines), 1 - share, axis=1, keepdims=True)
+    wanted = accepted & same
+    return float((wanted & (cosines > bars)).sum() / max(wanted.sum(), 1))

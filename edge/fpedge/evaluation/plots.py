@@ -1,4 +1,4 @@
-"""DET and CMC plots."""
+"""DET, CMC and calibration plots."""
 
 from pathlib import Path
 from statistics import NormalDist
@@ -20,8 +20,8 @@ def write_plots(reports: list[Report], folder: Path) -> list[Path]:
     names = [
         report.name.encode(errors="replace").decode().replace("$", r"\$") for report in reports
     ]
-    paths = [folder / "det.png", folder / "cmc.png"]
-    for path, draw in zip(paths, (_det, _cmc), strict=True):
+    paths = [folder / "det.png", folder / "cmc.png", folder / "calibration.png"]
+    for path, draw in zip(paths, (_det, _cmc, _calibration), strict=True):
         figure = Figure(figsize=(6, 5), layout="constrained")
         axes = figure.subplots()
         draw(axes, reports)
@@ -55,3 +55,15 @@ def _cmc(axes: Axes, reports: list[Report]) -> None:
         axes.plot(np.arange(1, len(found) + 1), 100 * found, marker=".")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Rank", ylabel="Identification rate (%)", title="Cumulative match")
+
+
+def _calibration(axes: Axes, reports: list[Report]) -> None:
+    """Each curve ends at its set's last false match: beyond it the score is extrapolated."""
+    promised = np.logspace(0, -7, 141)
+    for report in reports:
+        scores = report.impostor_scores()["all"]  # sorted
+        reaching = len(scores) - np.searchsorted(scores, -10 * np.log10(promised))
+        axes.loglog(promised[reaching > 0], reaching[reaching > 0] / len(scores))
+    axes.fill_between(promised, promised, 3 * promised, color="grey", alpha=0.25, linewidth=0)
+    axes.set(xlabel="FMR that the score promises", ylabel="Observed FMR")
+    axes.set(xlim=(1e-7, 1), ylim=(1e-7, 1), title="Calibration (grey: 1 to 3 times the promise)")

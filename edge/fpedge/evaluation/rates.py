@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fpedge.arrays import Floats, Integers
+from fpedge.arrays import Flags, Floats, Integers
 
 FMR_POINTS = (1e-2, 1e-3, 1e-4)
 RESAMPLES = 400
@@ -44,8 +44,19 @@ class Pairs:
         order = np.argsort(scores[first, second], kind="stable")
         self._first, self._second = first[order], second[order]
         self.scores = scores[self._first, self._second]
-        self.mated = fingers[self._first] == fingers[self._second]
+        self.mated = self.share(fingers)
         self._ties_start = np.unique(self.scores, return_index=True)[1]
+
+    def share(self, labels: Integers) -> Flags:
+        """For each pair, whether its images have the same label."""
+        return labels[self._first] == labels[self._second]
+
+    def impostors(self, people: Integers | None) -> dict[str, Floats]:
+        """The scores of all non-mated pairs; and, if known, of one person's own fingers."""
+        groups = {"all": ~self.mated}
+        if people is not None:
+            groups["own_fingers"] = ~self.mated & self.share(people)
+        return {name: self.scores[chosen] for name, chosen in groups.items()}
 
     def curve(self, weights: Floats | float = 1.0) -> Curve:
         mated = np.add.reduceat(weights * self.mated, self._ties_start)

@@ -8,13 +8,17 @@ import numpy as np
 
 from fpedge.arrays import Floats
 from fpedge.evaluation.dataset import Trial
-from fpedge.evaluation.identification import Door, cumulative_match, door
+from fpedge.evaluation.door import Door, run_door
+from fpedge.evaluation.identification import cumulative_match, shortlisted
 from fpedge.evaluation.rates import FMR_POINTS, Curve, Pairs, with_interval
-from fpedge.recognition.calibration import Calibration
+from fpedge.inference.manifest import Manifest
 
 FIGURES = ("eer", *(f"fnmr_at_fmr_{fmr:g}" for fmr in FMR_POINTS))
 RANKS = (1, 5, 10)
 FIXED_SCORE = 40
+CHECKED_SCORES = (20, 30, 40, 50)
+SHORTLIST_SHARE = 0.01
+AVERAGED = (f"fnmr_at_score_{FIXED_SCORE}", "embedding_eer", "embedding_shortlisted")
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,14 @@ class Report:
     resampled: Floats
     cumulative_match: Floats
     door: Door
+    shortlisted: float
 
     @property
     def name(self) -> str:
         return self.trial.dataset.name
+
+    def impostor_scores(self) -> dict[str, Floats]:
+        return self.pairs.impostors(self.trial.dataset.people)
 
     def summary(self) -> dict[str, Any]:
         dataset, scores, mated = self.trial.dataset, self.pairs.scores, self.pairs.mated
@@ -46,13 +54,25 @@ class Report:
             f"fnmr_at_score_{FIXED_SCORE}": float((scores[mated] < FIXED_SCORE).mean()),
             f"fmr_at_score_{FIXED_SCORE}": float((scores[~mated] >= FIXED_SCORE).mean()),
             **{f"rank_{rank}": float(self.cumulative_match[:rank][-1]) for rank in RANKS},
+            "false_matches": {
+                group: {"pairs": len(scores), **count_reaching(scores)}
+                for group, scores in self.impostor_scores().items()
+            },
             "door": asdict(self.door),
+            "embedding_eer": self.trial.embedding_eer(),
+            "embedding_shortlisted": self.shortlisted,
         }
 
 
-def assess(trial: Trial, calibration: Calibration) -> Report:
+def count_reaching(scores: Floats) -> dict[str, int]:
+    return {str(score): int((scores >= score).sum()) for score in CHECKED_SCORES}
+
+
+def assess(trial: Trial, manifest: Manifest, enrolled: int | None = None) -> Report:
     dataset = trial.dataset
-    scores = calibration.score(trial.evidence)
+    scores = manifest.calibration.score(trial.evidence)
+    door = run_door(trial, manifest, enrolled)
+    accepted = scores >= door.threshold
     pairs = Pairs(scores, dataset.fingers)
     units = dataset.fingers if dataset.people is None else dataset.people
     seed = zlib.crc32(ascii(dataset.name).encode())  # repeatable, and independent between sets
@@ -62,13 +82,22 @@ def assess(trial: Trial, calibration: Calibration) -> Report:
         curve=pairs.curve(),
         resampled=pairs.resampled_figures(units, seed),
         cumulative_match=cumulative_match(scores, dataset.fingers),
-        door=door(scores, dataset.fingers),
+        door=door,
+        shortlisted=shortlisted(trial.cosines, accepted, dataset.fingers, SHORTLIST_SHARE),
     )
 
 
 def mean_summary(reports: list[Report]) -> dict[str, Any]:
     """Each set counts once, whatever its size."""
-    return {"set": "mean", "sets": len(reports), **_rates(reports)}
+    summaries = [report.summary() for report in reports]
+    plain = {key: float(np.mean([one[key] for one in summaries])) for key in AVERAGED}
+    doors = [one["door"] for one in summaries]
+    door = {
+        key: float(np.mean([one[key] / max(one["attempts"], 1) for one in doors]))
+        for key in doors[0]
+        if key.startswith("accepted")
+    }
+    return {"set": "mean", "sets": len(reports), **_rates(reports), **plain, "door": door}
 
 
 def _rates(reports: list[Report]) -> dict[str, dict[str, float]]:

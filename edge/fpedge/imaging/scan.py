@@ -14,6 +14,7 @@ from fpedge.imaging.resolution import WORKING_DPI, Resolution, check_size
 class Scan:
     pixels: Grey = field(repr=False)  # at 500 dpi
     resolution: Resolution  # of the original
+    size: tuple[int, int]  # its width and height
 
 
 def to_scan(image: Grey, resolution: Resolution) -> Scan:
@@ -30,4 +31,4 @@ def to_scan(image: Grey, resolution: Resolution) -> Scan:
         # Averaging stops aliasing when shrinking far, but blurs when the scale is near 1.
         method = cv2.INTER_AREA if max(across, down) < 0.7 else cv2.INTER_CUBIC
         pixels = cv2.resize(pixels, None, fx=across, fy=down, interpolation=method)
-    return Scan(pixels, resolution)
+    return Scan(pixels, resolution, (width, height))

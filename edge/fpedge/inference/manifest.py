@@ -15,7 +15,7 @@ from fpedge.recognition.template import Template
 
 FILE_NAME = "manifest.json"
 SHIPPED = Path(__file__).parent.parent / "models"
-NETWORKS = ("minutiae", "descriptor")
+NETWORKS = ("minutiae", "descriptor", "embedding")
 CONTRACT = {
     "version": 1,
     "dpi": 500,
@@ -28,6 +28,11 @@ CONTRACT = {
         "input": f"N x 1 x {contract.PATCH} x {contract.PATCH} float32 samples of the ridge field",
         "ridge_periods_a_side": contract.PATCH_PERIODS,
         "output": f"N x {contract.DESCRIPTOR_BITS}, of which the signs are kept",
+        "features": f"N x {contract.PATCH_FEATURES}",
+    },
+    "embedding": {
+        "input": f"1 x ({contract.PATCH_FEATURES} + {contract.TEXTURE_FEATURES}) float32, pooled",
+        "output": f"1 x {contract.EMBEDDING_SIZE}",
     },
 }
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fpedge.arrays import Floats, Integers
+from fpedge.imaging.resolution import LONGEST_SIDE_INCHES, WORKING_DPI
 from fpedge.recognition.contract import DESCRIPTOR_BITS, MOST_MINUTIAE
 
 MINUTIA = np.dtype(
@@ -13,10 +14,12 @@ MINUTIA = np.dtype(
         ("place", "<u2", 2),
         ("direction", "u1"),
         ("confidence", "u1"),
+        ("fork", "u1"),
         ("descriptor", "u1", DESCRIPTOR_BITS // 8),
     ]
 )
 PLACE_STEP = 1 / 16  # of a pixel at 500 dpi
+FARTHEST_PLACE = LONGEST_SIDE_INCHES * WORKING_DPI
 DIRECTION_STEP = 2 * np.pi / 256
 CONFIDENCE_STEP = 1 / 255
 

@@ -1,12 +1,16 @@
 """From a scan to a template, one named stage after another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fpedge.arrays import Floats
 from fpedge.imaging.scan import Scan
+from fpedge.recognition.crowding import shows_two_fingers
+from fpedge.recognition.embedding import pool
+from fpedge.recognition.flow import ridge_flow
 from fpedge.recognition.maps import Maps, Network, busy_region
-from fpedge.recognition.minutiae import find_minutiae
+from fpedge.recognition.minutiae import are_forks, find_minutiae
 from fpedge.recognition.patches import cut_patches
 from fpedge.recognition.presence import shows_finger
 from fpedge.recognition.spacing import local_periods, read_legible_maps
@@ -18,6 +22,7 @@ class Networks:
     generation: str
     minutiae: Network
     descriptor: Network
+    embedding: Network
 
 
 @dataclass(frozen=True)
@@ -27,20 +32,27 @@ class Extraction:
     template: Template
     region: tuple[slice, slice] | None = None  # of the scan, which the maps cover
     maps: Maps | None = None
+    pooled: Floats | None = None  # the embedding network's input
 
 
 def extract(scan: Scan, networks: Networks) -> Extraction:
-    empty = Template(networks.generation, scan.resolution, b"")
+    template = Template(networks.generation, scan.resolution, scan.size)
     region = busy_region(scan.pixels)
     if region is None:
-        return Extraction(empty)
+        return Extraction(template)
     maps, zoom = read_legible_maps(scan.pixels[region], networks.minutiae)
     minutiae = find_minutiae(maps)
     if not shows_finger(maps, minutiae):
-        return Extraction(empty, region, maps)
-    patches = cut_patches(maps.ridges, minutiae, local_periods(maps, minutiae))
-    (descriptors,) = networks.descriptor(patches)
+        return Extraction(template, region, maps)
+
+    periods, flow = local_periods(maps, minutiae), ridge_flow(maps)
+    descriptors, features = networks.descriptor(cut_patches(maps.ridges, minutiae, periods))
+    pooled = pool(features, flow, minutiae, periods, zoom)
+    (embedding,) = networks.embedding(pooled)
+    forks = are_forks(maps, minutiae, periods)
+
     corner = np.array([region[1].start, region[0].start])
     minutiae[:, :2] = corner + (minutiae[:, :2] + 0.5) / zoom - 0.5
-    template = Template.of(networks.generation, scan.resolution, minutiae, descriptors > 0)
-    return Extraction(template, region, maps)
+    template = replace(template, crowded=shows_two_fingers(flow, float(periods.mean())))
+    template = template.with_minutiae(minutiae, forks, descriptors > 0).with_embedding(embedding)
+    return Extraction(template, region, maps, pooled)

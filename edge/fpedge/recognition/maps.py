@@ -14,6 +14,7 @@ from fpedge.recognition.contrast import normalise
 Network = Callable[[Floats], Sequence[Floats]]
 
 FLAT = 1  # grey levels of mean detail up to which a block shows nothing
+LEAST_STRENGTH = 0.15  # of the print's boldest ridges
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,18 @@ class Maps:
     def energy(self) -> Floats:
         """The ridge field's mean square: near 0.5 where the network has no doubt."""
         return to_cells(self.ridges * self.ridges)
+
+    @cached_property
+    def bold(self) -> Flags:
+        """Where ridges are not far fainter than the print's boldest.
+
+        What earlier touches left beside a finger is the same in every image: it would match itself.
+        """
+        grey = to_cells(self.image)
+        darkness = cv2.subtract(cv2.blur(grey, (7, 7)), grey, dtype=cv2.CV_32F)
+        strength = np.abs(cv2.blur(to_cells(darkness * self.ridges), (7, 7)))
+        on_print = strength[self.mask]
+        return strength >= LEAST_STRENGTH * (np.percentile(on_print, 90) if on_print.size else 0)
 
 
 def to_cells(half_size: Floats) -> Floats:

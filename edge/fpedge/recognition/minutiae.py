@@ -5,10 +5,9 @@ import numpy as np
 
 from fpedge.arrays import Flags, Floats
 from fpedge.recognition.contract import CELL, MOST_MINUTIAE
-from fpedge.recognition.maps import Maps, to_cells
+from fpedge.recognition.maps import Maps
 
 LEAST_CONFIDENCE = 0.04
-LEAST_STRENGTH = 0.15  # of the print's boldest ridges
 _DOWN, _ACROSS = np.mgrid[-1:2, -1:2].reshape(2, 9)
 
 
@@ -17,7 +16,7 @@ def find_minutiae(maps: Maps, most: int = MOST_MINUTIAE) -> Floats:
     # The quantised heat has flat peaks; a light blur leaves one highest cell in each.
     smooth = cv2.GaussianBlur(maps.heat, (3, 3), 0.4)
     peaks = (smooth >= cv2.dilate(smooth, np.ones((3, 3)))) & (smooth > LEAST_CONFIDENCE / 9)
-    row, column = np.nonzero((peaks & _beyond_residue(maps))[1:-1, 1:-1])
+    row, column = np.nonzero((peaks & maps.bold)[1:-1, 1:-1])
     rows, columns = row[:, None] + 1 + _DOWN, column[:, None] + 1 + _ACROSS
     heat = maps.heat[rows, columns]
     chance = heat.sum(axis=1)
@@ -28,13 +27,8 @@ def find_minutiae(maps: Maps, most: int = MOST_MINUTIAE) -> Floats:
     return found[surest[chance[surest] >= LEAST_CONFIDENCE]]
 
 
-def _beyond_residue(maps: Maps) -> Flags:
-    """Where ridges are not far fainter than the print's boldest.
-
-    What earlier touches left beside a finger is the same in every image, so it would match itself.
-    """
-    grey = to_cells(maps.image)
-    darkness = cv2.subtract(cv2.blur(grey, (7, 7)), grey, dtype=cv2.CV_32F)
-    strength = np.abs(cv2.blur(to_cells(darkness * maps.ridges), (7, 7)))
-    on_print = strength[maps.mask]
-    return strength >= LEAST_STRENGTH * (np.percentile(on_print, 90) if on_print.size else 0)
+def are_forks(maps: Maps, minutiae: Floats, periods: Floats) -> Flags:
+    """A fork's extra line is a valley; an ending's is a ridge. Ridges are taken to be dark."""
+    ahead = minutiae[:, 0] + 1j * minutiae[:, 1] + 0.6 * periods * np.exp(1j * minutiae[:, 2])
+    x, y = ((axis[None].astype(np.float32) - 0.5) / 2 for axis in (ahead.real, ahead.imag))
+    return cv2.remap(maps.ridges, x, y, cv2.INTER_LINEAR)[0] < 0

@@ -2,41 +2,75 @@
 
 import struct
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from fpedge.arrays import Floats, Integers
+from fpedge.arrays import Flags, Floats, Integers
 from fpedge.errors import InputError
-from fpedge.imaging.resolution import LONGEST_SIDE_INCHES, WORKING_DPI, Resolution, is_plausible
-from fpedge.recognition.columns import CONFIDENCE_STEP, DIRECTION_STEP, MINUTIA, PLACE_STEP, Columns
-from fpedge.recognition.contract import MOST_MINUTIAE
+from fpedge.imaging.resolution import WORKING_DPI, Resolution, check_size, is_plausible
+from fpedge.recognition.columns import (
+    CONFIDENCE_STEP,
+    DIRECTION_STEP,
+    FARTHEST_PLACE,
+    MINUTIA,
+    PLACE_STEP,
+    Columns,
+)
+from fpedge.recognition.contract import EMBEDDING_SIZE, MOST_MINUTIAE
 
 MAGIC, VERSION = b"FPET", 1
-HEADER = struct.Struct("<4sB8sddB")  # magic, version, generation, dpi across and down, count
+# Magic, version, generation, dpi across and down, width, height, crowded, count.
+HEADER = struct.Struct("<4sB8sddHH?B")
 CHECKSUM = struct.Struct("<I")
 
 
 @dataclass(frozen=True)
 class Template:
-    """Minutiae and their descriptors. Immutable; equal when their bytes are."""
+    """Minutiae, their descriptors and an embedding. Immutable; equal when their bytes are."""
 
     generation: str  # of the networks that made it
     resolution: Resolution  # of the image that it came from
-    packed: bytes = field(repr=False)  # one MINUTIA after another
+    size: tuple[int, int]  # that image's width and height
+    crowded: bool = False  # it shows more than one finger
+    packed: bytes = field(default=b"", repr=False)  # one MINUTIA after another
+    packed_embedding: bytes = field(default=bytes(EMBEDDING_SIZE), repr=False)  # int8
 
-    @classmethod
-    def of(
-        cls, generation: str, resolution: Resolution, minutiae: Floats, bits: Integers
-    ) -> "Template":
+    def with_minutiae(self, minutiae: Floats, forks: Flags, bits: Flags) -> "Template":
         """From minutiae at 500 dpi, and a row of descriptor bits for each."""
         rows = np.empty(len(minutiae), MINUTIA)
         rows["place"] = np.rint(minutiae[:, :2] / PLACE_STEP)
         rows["direction"] = np.rint(minutiae[:, 2] / DIRECTION_STEP) % 256
         rows["confidence"] = np.rint(minutiae[:, 3] / CONFIDENCE_STEP)
+        rows["fork"] = forks
         rows["descriptor"] = np.packbits(bits, axis=1)
-        return cls(generation, resolution, rows.tobytes())
+        return replace(self, packed=rows.tobytes())
+
+    def with_embedding(self, numbers: Floats) -> "Template":
+        levels = np.rint(numbers * (127 / (np.abs(numbers).max() + 1e-12)))
+        return replace(self, packed_embedding=levels.astype(np.int8).tobytes())
+
+    def scaled(self, factor: float) -> "Template":
+        """As if the finger were that much larger. Descriptors do not depend on size."""
+        minutiae = self.working_minutiae
+        minutiae[:, :2] = (minutiae[:, :2] * factor).clip(max=FARTHEST_PLACE)
+        return self.with_minutiae(minutiae, self.rows["fork"], self.bits)
+
+    @property
+    def embedding(self) -> Floats:
+        """Of length 1, so a dot product is a cosine; all zeros for an empty template."""
+        return embeddings([self])[0]
+
+    @property
+    def bits(self) -> Flags:
+        return np.unpackbits(self.rows["descriptor"], axis=1).view(bool)
+
+    @property
+    def poses(self) -> Floats:
+        """2 x N: places at 500 dpi as x + iy, and directions as unit numbers."""
+        return self.columns.poses[:, 0, : len(self.rows)]
 
     @property
     def dpi(self) -> float:
@@ -75,8 +109,9 @@ class Template:
 
     def to_bytes(self) -> bytes:
         generation = bytes.fromhex(self.generation)
-        body = HEADER.pack(MAGIC, VERSION, generation, *self.resolution, len(self.rows))
-        body += self.packed
+        source = *self.resolution, *self.size, self.crowded
+        body = HEADER.pack(MAGIC, VERSION, generation, *source, len(self.rows))
+        body += self.packed + self.packed_embedding
         return body + CHECKSUM.pack(zlib.crc32(body))
 
     @classmethod
@@ -86,24 +121,33 @@ class Template:
         data = bytes(data)
         if len(data) < HEADER.size + CHECKSUM.size or not data.startswith(MAGIC):
             raise _malformed("it does not start with a template's header")
-        _, version, generation, across, down, count = HEADER.unpack_from(data)
+        _, version, generation, across, down, *size, crowded, count = HEADER.unpack_from(data)
         if version != VERSION:
             raise InputError(
                 f"the template has format {version}, and this fpedge reads {VERSION}. "
                 "Upgrade fpedge."
             )
-        end = HEADER.size + count * MINUTIA.itemsize
+        middle = HEADER.size + count * MINUTIA.itemsize
+        end = middle + EMBEDDING_SIZE
         if len(data) != end + CHECKSUM.size:
             raise _malformed(f"it has {len(data)} bytes where {end + CHECKSUM.size} are due")
         if data[end:] != CHECKSUM.pack(zlib.crc32(data[:end])):
             raise _malformed("its checksum is wrong")
-        template = cls(generation.hex(), (across, down), data[HEADER.size : end])
+        parts = data[HEADER.size : middle], data[middle:end]
+        template = cls(generation.hex(), (across, down), (size[0], size[1]), crowded, *parts)
         farthest = template.rows["place"].max(initial=0) * PLACE_STEP
-        if count > MOST_MINUTIAE or farthest > LONGEST_SIDE_INCHES * WORKING_DPI:
+        if count > MOST_MINUTIAE or farthest > FARTHEST_PLACE:
             raise _malformed("it has too many minutiae, or they lie outside any image")
-        if not (is_plausible(across) and is_plausible(down)):
-            raise _malformed("its resolution is out of range")
+        if not (is_plausible(across) and is_plausible(down) and min(size) > 0):
+            raise _malformed("its resolution or size is out of range")
+        check_size(*template.size, template.resolution)
         return template
+
+
+def embeddings(templates: Sequence[Template]) -> Floats:
+    packed = b"".join(template.packed_embedding for template in templates)
+    levels = np.frombuffer(packed, np.int8).reshape(-1, EMBEDDING_SIZE).astype(np.float32)
+    return levels / np.sqrt(np.vecdot(levels, levels)).clip(1)[:, None]
 
 
 def _malformed(cause: str) -> InputError:

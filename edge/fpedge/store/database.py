@@ -66,16 +66,20 @@ class Store:
         return contents
 
     def add(self, record: Record) -> None:
-        row = secrets.randbits(63)
+        self.update(secrets.randbits(63), record)
+
+    def update(self, row: int, record: Record) -> None:
         sealed = self._cipher.seal(record.to_bytes(), _label(row))
-        self._connection.execute("INSERT INTO records VALUES (?, ?)", (row, sealed))
+        self._connection.execute("REPLACE INTO records VALUES (?, ?)", (row, sealed))
 
     def remove(self, rows: Iterable[int]) -> None:
         self._connection.executemany("DELETE FROM records WHERE id = ?", [(row,) for row in rows])
 
 
 @contextmanager
-def open_store(folder: Path, key_file: Path, *, write: bool = False) -> Iterator[Store]:
+def open_store(
+    folder: Path, key_file: Path, *, write: bool = False, patience: float = BUSY_SECONDS
+) -> Iterator[Store]:
     """Changes are kept only if the block ends without error. Reading creates nothing."""
     path = folder / FILE_NAME
     try:
@@ -85,7 +89,7 @@ def open_store(folder: Path, key_file: Path, *, write: bool = False) -> Iterator
             folder.mkdir(0o700, parents=True, exist_ok=True)
             path.touch(0o600)
         place = path.absolute() if path.exists() else ":memory:"
-        with closing(sqlite3.connect(place, BUSY_SECONDS, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(place, patience, isolation_level=None)) as connection:
             connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA synchronous = EXTRA")  # a deletion outlasts a power cut
             connection.execute("PRAGMA temp_store = MEMORY")

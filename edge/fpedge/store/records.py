@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fpedge.names import same_name
 
 PADDING = 1024  # records grow in steps of this, which hides the length of a name
+VIEWS = ("templates", "mosaics", "learned")
 
 
 @dataclass(frozen=True)
@@ -14,17 +15,22 @@ class Record:
     user: str
     finger: str
     enrolled: str  # ISO 8601, in UTC
-    templates: tuple[bytes, ...] = field(repr=False)
+    templates: tuple[bytes, ...] = field(repr=False)  # the enrolled impressions; never changed
+    mosaics: tuple[bytes, ...] = field(default=(), repr=False)  # those, merged
+    learned: tuple[bytes, ...] = field(default=(), repr=False)  # from matches, oldest first
+
+    @property
+    def views(self) -> tuple[bytes, ...]:
+        return self.templates + self.mosaics + self.learned
 
     def belongs_to(self, user: str) -> bool:
         return same_name(self.user, user)
 
     def to_bytes(self) -> bytes:
-        templates = [b64encode(template).decode() for template in self.templates]
-        text = json.dumps({**vars(self), "templates": templates}).encode()
+        text = json.dumps(vars(self), default=lambda data: b64encode(data).decode()).encode()
         return text + b" " * (-len(text) % PADDING)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Record":
         fields = json.loads(data)
-        return cls(**{**fields, "templates": tuple(map(b64decode, fields["templates"]))})
+        return cls(**fields | {key: tuple(map(b64decode, fields[key])) for key in VIEWS})

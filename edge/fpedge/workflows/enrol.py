@@ -1,6 +1,7 @@
 """Add a finger to the store, if its impressions are one finger and nobody else's."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
@@ -10,13 +11,21 @@ from fpedge.inference.manifest import Manifest
 from fpedge.names import clean_finger, clean_name
 from fpedge.recognition.calibration import threshold
 from fpedge.recognition.matcher import Gallery
+from fpedge.recognition.mosaic import mosaic
 from fpedge.recognition.template import Template
 from fpedge.store import Record, Store
 from fpedge.workflows.roll import Roll
-from fpedge.workflows.verify import NO_FINGER
+from fpedge.workflows.verify import capture_fault
 
 MOST_IMPRESSIONS = 16
 STRAY_ODDS = 5000  # one stranger's impression in this many would pass as the enrolled finger
+SMALL_SENSOR = 0.23  # square inches, up to which two honest touches may share no skin
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    record: Record
+    left_out: list[str]  # impressions from a small sensor that overlap no other
 
 
 def enrol(
@@ -26,28 +35,43 @@ def enrol(
     impressions: Mapping[str, Template],
     manifest: Manifest,
     replace: bool = False,
-) -> Record:
+) -> Enrolment:
     """`impressions` are keyed by what an error should call them, such as their file names."""
     user, finger = clean_name(user), clean_finger(finger)
-    require_one_finger(impressions, manifest)
-    templates = list(dict.fromkeys(impressions.values()))
     contents = store.read()
+    spelling = next((record.user for record in contents.owned_by(user).values()), user)
+    enrolment = prepare(spelling, finger, impressions, manifest)
     earlier = contents.owned_by(user, finger)
     if earlier and not replace:
         raise EnrolmentError(
             f"{user} already has a {finger}. Name another finger with -f, or add --replace."
         )
     others = Roll((r for row, r in contents.records.items() if row not in earlier), manifest)
-    _require_unclaimed(templates, others)
+    _require_unclaimed(list(impressions.values()), others)
+    store.remove(earlier)
+    store.add(enrolment.record)
+    return enrolment
+
+
+def prepare(
+    user: str, finger: str, impressions: Mapping[str, Template], manifest: Manifest
+) -> Enrolment:
+    """All of an enrolment that needs no store."""
+    require_count(len(impressions))
+    for label, template in impressions.items():
+        if fault := capture_fault(template):
+            raise UnusableCaptureError(f"{label}: {fault} Nothing was enrolled.")
+    strays = _forgivable_strays(impressions, manifest)
+    kept = list(dict.fromkeys(t for label, t in impressions.items() if label not in strays))
+    merged = mosaic(kept, manifest.calibration)
     record = Record(
-        user=next((record.user for record in contents.owned_by(user).values()), user),
+        user=user,
         finger=finger,
         enrolled=datetime.now(UTC).isoformat(timespec="seconds"),
-        templates=tuple(template.to_bytes() for template in templates),
+        templates=tuple(template.to_bytes() for template in kept),
+        mosaics=(merged.to_bytes(),) if merged else (),
     )
-    store.remove(earlier)
-    store.add(record)
-    return record
+    return Enrolment(record, strays)
 
 
 def require_count(count: int) -> None:
@@ -55,24 +79,27 @@ def require_count(count: int) -> None:
         raise InputError(f"{count} impressions were given. Give 1 to {MOST_IMPRESSIONS}.")
 
 
-def require_one_finger(impressions: Mapping[str, Template], manifest: Manifest) -> None:
-    """Every impression must be linked to the rest by a chain of matches."""
-    require_count(len(impressions))
-    for label, template in impressions.items():
-        if not len(template.rows):
-            raise UnusableCaptureError(f"{label}: {NO_FINGER} Nothing was enrolled.")
+def _forgivable_strays(impressions: Mapping[str, Template], manifest: Manifest) -> list[str]:
+    """Impressions that no chain of matches links to the rest. Others than these are refused."""
     gallery = Gallery(list(impressions.values()))
     scores = manifest.calibration.score(np.stack(list(map(gallery.evidence, impressions.values()))))
     # Two fingers among n impressions have at most n * n / 4 chances of a false link.
     linked = scores >= threshold(len(scores) ** 2 // 4, STRAY_ODDS)
     chained = np.linalg.matrix_power(linked | np.eye(len(linked), dtype=bool), len(linked))
-    largest_group = chained[chained.sum(axis=1).argmax()]
-    strays = [label for label, member in zip(impressions, largest_group, strict=True) if not member]
-    if strays:
+    group_sizes = chained.sum(axis=1)
+    largest = chained[group_sizes.argmax()]
+    strays = [label for label, member in zip(impressions, largest, strict=True) if not member]
+    outvoted = 2 * largest.sum() >= len(largest) and (group_sizes[~largest] < largest.sum()).all()
+    if strays and not (outvoted and all(_is_small(impressions[label]) for label in strays)):
         raise EnrolmentError(
             f"these impressions are not of one finger: the rest do not match {', '.join(strays)}. "
             "Nothing was enrolled. Give overlapping impressions of the same finger."
         )
+    return strays
+
+
+def _is_small(template: Template) -> bool:
+    return bool(np.divide(template.size, template.resolution).prod() <= SMALL_SENSOR)
 
 
 def _require_unclaimed(templates: list[Template], others: Roll) -> None:

@@ -1,30 +1,46 @@
 """Enrolled fingers, ready to be searched."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
+from fpedge.arrays import Floats
 from fpedge.inference.manifest import Manifest
 from fpedge.recognition.calibration import threshold
 from fpedge.recognition.matcher import Gallery
-from fpedge.recognition.template import Template
+from fpedge.recognition.template import Template, embeddings
 from fpedge.store import Record
+
+SHORTLIST = 3000  # views that a search compares in full; beyond this the embedding picks them
 
 
 class Roll:
     def __init__(self, records: Iterable[Record], manifest: Manifest) -> None:
         self.records = list(records)
-        self._manifest = manifest
-        templates = [Template.from_bytes(data) for r in self.records for data in r.templates]
-        manifest.require_own(templates)
-        self._gallery = Gallery(templates)
-        self._owners = [record for record in self.records for _ in record.templates]
-        self.threshold = threshold(len(templates))
+        self.manifest = manifest
+        self._views = [Template.from_bytes(data) for r in self.records for data in r.views]
+        manifest.require_own(self._views)
+        self._owners = [record for record in self.records for _ in record.views]
+        self.threshold = threshold(len(self._views))
 
-    def search(self, probe: Template) -> tuple[float, list[Record]]:
-        """The best score, and the owner of each impression over the threshold, best first."""
-        self._manifest.require_own([probe])
-        scores = self._manifest.calibration.score(self._gallery.evidence(probe))
+    def search(self, probe: Template, most: int = SHORTLIST) -> tuple[float, list[Record]]:
+        """The best score, and the owner of each view over the threshold, best first."""
+        self.manifest.require_own([probe])
+        if len(self._views) <= most:
+            chosen, gallery = np.arange(len(self._views)), self._gallery
+        else:
+            chosen = np.argpartition(self._embeddings @ -probe.embedding, most)[:most]
+            gallery = Gallery([self._views[index] for index in chosen])
+        scores = self.manifest.calibration.score(gallery.evidence(probe))
         passed = np.flatnonzero(scores >= self.threshold)
-        ranked = passed[np.argsort(-scores[passed])]
+        ranked = chosen[passed[np.argsort(-scores[passed])]]
         return float(scores.max(initial=0)), [self._owners[index] for index in ranked]
+
+    @cached_property
+    def _gallery(self) -> Gallery:
+        return Gallery(self._views)
+
+    @cached_property
+    def _embeddings(self) -> Floats:
+        return embeddings(self._views)

@@ -1,0 +1,83 @@
+"""`export`: minutiae for other systems."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fpedge.cli.options import PATH, checked_by, chosen_store, dpi_option, json_option, store_option
+from fpedge.cli.output import Output
+from fpedge.errors import InputError, UnusableCaptureError
+from fpedge.names import clean_finger, clean_name
+
+if TYPE_CHECKING:
+    from fpedge.recognition.standards import Standard
+    from fpedge.recognition.template import Template
+
+
+@click.command()
+@click.argument("image", type=PATH, required=False)
+@click.option("--user", callback=checked_by(clean_name), help="An enrolled person, not IMAGE.")
+@click.option("-f", "--finger", callback=checked_by(clean_finger), help="Which finger it is.")
+@click.option("-o", "--output", type=PATH, required=True, help="The new file to write.")
+@click.option(
+    "--format",
+    "standard",
+    type=click.Choice(["iso", "ansi"]),
+    default="iso",
+    show_default=True,
+    help="ISO/IEC 19794-2:2005 or ANSI 378-2004.",
+)
+@dpi_option
+@store_option
+@json_option
+@click.pass_obj
+def export(
+    out: Output,
+    image: Path | None,
+    user: str | None,
+    finger: str | None,
+    output: Path,
+    standard: "Standard",
+    dpi: float | None,
+) -> None:
+    """Write the minutiae of IMAGE, or of an enrolled finger, as a standard record.
+
+    The file is not encrypted.
+    """
+    from fpedge.api import minutiae_record
+
+    if image and not user:
+        templates = [_from_image(image, dpi)]
+    elif user and not image:
+        finger, templates = _from_store(user, finger)
+    else:
+        raise click.UsageError("Give either IMAGE or --user.")
+    data = minutiae_record(templates, standard, finger)
+    if output.exists():
+        raise InputError(f"{output} exists. Name a new file with -o.")
+    with open(output, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)
+    fields = {"result": "exported", "file": str(output), "views": len(templates)}
+    out.result(fields, f"Wrote {output} with {len(templates)} view(s).")
+
+
+def _from_image(image: Path, dpi: float | None) -> "Template":
+    from fpedge.api import extract
+    from fpedge.workflows.verify import capture_fault
+
+    template = extract(image, dpi)
+    if fault := capture_fault(template):
+        raise UnusableCaptureError(f"{image}: {fault}")
+    return template
+
+
+def _from_store(user: str, finger: str | None) -> tuple[str, list["Template"]]:
+    from fpedge.api import Template
+
+    with chosen_store() as store:
+        record, *others = store.read().require_owned_by(user, finger).values()
+    if others:
+        raise InputError(f"{user} has several fingers enrolled. Name one with -f.")
+    return record.finger, list(map(Template.from_bytes, record.templates))

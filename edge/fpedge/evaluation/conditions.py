@@ -1,0 +1,69 @@
+"""Make a set harder, as a smaller sensor, a child's finger or a careless touch would."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fpedge.arrays import Grey
+from fpedge.imaging.files import load_scan
+from fpedge.imaging.scan import Scan
+from fpedge.recognition.contract import CELL
+from fpedge.recognition.extractor import Networks
+from fpedge.recognition.maps import read_maps
+
+
+@dataclass(frozen=True)
+class Conditions:
+    scale: float = 1.0
+    rotate: float = 0.0  # each image turns by a random angle of up to these degrees either way
+    crop: int | None = None  # pixels a side, round the centre of the print
+    off_centre: float = 0.0  # pixels that each crop is moved, in a random direction
+    bits: int = 8
+
+    def apply(self, scan: Scan, networks: Networks, seed: int) -> Scan:
+        if self == AS_TAKEN:
+            return scan
+        angle, bearing = np.random.default_rng(seed).uniform(-1, 1, 2)
+        image = scan.pixels
+        if self.scale != 1:
+            method = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_CUBIC
+            size = [max(round(side * self.scale), 1) for side in image.shape[::-1]]
+            image = cv2.resize(image, size, interpolation=method)
+        if self.rotate:
+            image = _turned(image, angle * self.rotate)
+        if self.crop:
+            centre = _centre(image, networks) + self.off_centre * np.exp(1j * np.pi * bearing)
+            image = _cropped(image, centre, self.crop)
+        dropped = 8 - self.bits
+        return load_scan((image >> dropped) * (255 // (255 >> dropped)))
+
+
+AS_TAKEN = Conditions()
+
+
+def _turned(image: Grey, degrees: float) -> Grey:
+    """On a canvas that loses no corner, filled with the shade of the image's rim."""
+    middle = np.array(image.shape[::-1]) / 2
+    move = cv2.getRotationMatrix2D(middle.tolist(), degrees, 1)
+    reach = np.abs(move[:, :2]) @ middle
+    move[:, 2] += reach - middle
+    rim = float(np.median(np.r_[image[0], image[-1], image[:, 0], image[:, -1]]))
+    size = np.ceil(2 * reach).astype(int).tolist()
+    return cv2.warpAffine(image, move, size, flags=cv2.INTER_CUBIC, borderValue=(rim,))
+
+
+def _centre(image: Grey, networks: Networks) -> complex:
+    """The centroid of the finger's mask."""
+    padded = np.pad(image, [(0, -side % CELL) for side in image.shape], "edge")
+    mask = read_maps(padded, networks.minutiae).mask
+    row, column = np.argwhere(mask if mask.any() else ~mask).mean(axis=0)
+    return CELL * complex(column + 0.5, row + 0.5)
+
+
+def _cropped(image: Grey, centre: complex, side: int) -> Grey:
+    top, left = (
+        max(min(round(middle - side / 2), length - side), 0)
+        for middle, length in zip((centre.imag, centre.real), image.shape, strict=True)
+    )
+    return image[top : top + side, left : left + side]

@@ -1,0 +1,77 @@
+"""A whole door: everyone in a set enrols, then tries, through the workflows that users run."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from fpedge.errors import EnrolmentError
+from fpedge.evaluation.dataset import Trial
+from fpedge.inference.manifest import Manifest
+from fpedge.recognition.calibration import threshold
+from fpedge.recognition.template import Template
+from fpedge.store import Record
+from fpedge.workflows.enrol import MOST_IMPRESSIONS, prepare
+from fpedge.workflows.learn import new_view, with_view
+from fpedge.workflows.roll import Roll
+from fpedge.workflows.verify import verify
+
+LARGE_DOOR = 400  # fingers
+
+
+@dataclass(frozen=True)
+class Door:
+    """A refused enrolment and a `retry` both count as rejected attempts."""
+
+    threshold: float
+    attempts: int
+    refused_enrolments: int
+    accepted: int
+    accepted_in_large_door: int  # at the threshold for LARGE_DOOR fingers
+    accepted_after_learning: int  # if the door learns from each round of attempts
+    wrong_finger: int  # with or without learning
+
+
+def run_door(trial: Trial, manifest: Manifest, enrolled: int | None = None) -> Door:
+    """Each finger enrols its first `enrolled` impressions, or half; the rest are attempts."""
+    records: dict[str, Record] = {}
+    attempts: dict[str, list[Template]] = {}
+    for finger in np.unique(trial.dataset.fingers):
+        own = [trial.templates[n] for n in np.flatnonzero(trial.dataset.fingers == finger)]
+        count, name = min(enrolled or -(-len(own) // 2), MOST_IMPRESSIONS), str(finger)
+        attempts[name] = own[count:]
+        with suppress(EnrolmentError):
+            impressions = {str(n): template for n, template in enumerate(own[:count])}
+            records[name] = prepare(name, "right-index", impressions, manifest).record
+
+    roll = Roll(records.values(), manifest)
+    verdicts = [(name, verify(probe, roll)) for name, own in attempts.items() for probe in own]
+    admitted = [(v.record.user == name, v.score) for name, v in verdicts if v.record]
+    views = sum(len(record.views) for record in records.values())
+    stricter = threshold(round(LARGE_DOOR * views / max(len(records), 1)))
+    learning = _admitted_while_learning(dict(records), attempts, manifest)
+    right = sum(own for own, _ in admitted)
+    return Door(
+        threshold=roll.threshold,
+        attempts=len(verdicts),
+        refused_enrolments=len(attempts) - len(records),
+        accepted=right,
+        accepted_in_large_door=sum(own and score >= stricter for own, score in admitted),
+        accepted_after_learning=sum(learning),
+        wrong_finger=max(len(admitted) - right, learning.count(False)),
+    )
+
+
+def _admitted_while_learning(
+    records: dict[str, Record], attempts: dict[str, list[Template]], manifest: Manifest
+) -> list[bool]:
+    """For each attempt that matched, whether it matched its own finger."""
+    admitted = []
+    for turn in range(max(map(len, attempts.values()))):
+        roll = Roll(records.values(), manifest)
+        for name, own in attempts.items():
+            if turn < len(own) and (record := verify(own[turn], roll).record):
+                admitted.append(record.user == name)
+                if view := new_view(own[turn], record, roll):
+                    records[record.user] = with_view(record, view)
+    return admitted
