@@ -8,9 +8,6 @@ import numpy as np
 from fpedge.arrays import Grey
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.scan import Scan
-from fpedge.recognition.contract import CELL
-from fpedge.recognition.extractor import Networks
-from fpedge.recognition.maps import read_maps
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,7 @@ class Conditions:
     off_centre: float = 0.0  # pixels that each crop is moved, in a random direction
     bits: int = 8
 
-    def apply(self, scan: Scan, networks: Networks, seed: int) -> Scan:
+    def apply(self, scan: Scan, seed: int) -> Scan:
         if self == AS_TAKEN:
             return scan
         angle, bearing = np.random.default_rng(seed).uniform(-1, 1, 2)
@@ -33,7 +30,7 @@ class Conditions:
         if self.rotate:
             image = _turned(image, angle * self.rotate)
         if self.crop:
-            centre = _centre(image, networks) + self.off_centre * np.exp(1j * np.pi * bearing)
+            centre = _centre(image) + self.off_centre * np.exp(1j * np.pi * bearing)
             image = _cropped(image, centre, self.crop)
         dropped = 8 - self.bits
         return load_scan((image >> dropped) * (255 // (255 >> dropped)))
@@ -53,12 +50,12 @@ def _turned(image: Grey, degrees: float) -> Grey:
     return cv2.warpAffine(image, move, size, flags=cv2.INTER_CUBIC, borderValue=(rim,))
 
 
-def _centre(image: Grey, networks: Networks) -> complex:
-    """The centroid of the finger's mask."""
-    padded = np.pad(image, [(0, -side % CELL) for side in image.shape], "edge")
-    mask = read_maps(padded, networks.minutiae).mask
-    row, column = np.argwhere(mask if mask.any() else ~mask).mean(axis=0)
-    return CELL * complex(column + 0.5, row + 0.5)
+def _centre(image: Grey) -> complex:
+    """The centroid of where the image has detail. No network is asked, so models compare fairly."""
+    detail = cv2.blur(cv2.absdiff(image, cv2.blur(image, (9, 9))), (25, 25))
+    _, busy = cv2.threshold(detail, 0, 1, cv2.THRESH_OTSU)
+    row, column = np.argwhere(busy >= busy.max()).mean(axis=0)
+    return complex(column, row)
 
 
 def _cropped(image: Grey, centre: complex, side: int) -> Grey:

@@ -93,7 +93,7 @@ def run_trial(
     conditions: Conditions = AS_TAKEN,
 ) -> Trial:
     def template(number: int) -> Template:
-        scan = conditions.apply(load_scan(dataset.files[number], dpi), networks, seed=number)
+        scan = conditions.apply(load_scan(dataset.files[number], dpi), seed=number)
         return extract(scan, networks).template
 
     templates = on_every_core(template, range(len(dataset.files)), f"{dataset.name}: extracting")

@@ -14,7 +14,7 @@ from fpedge.recognition.contrast import normalise
 Network = Callable[[Floats], Sequence[Floats]]
 
 FLAT = 1  # grey levels of mean detail up to which a block shows nothing
-LEAST_STRENGTH = 0.15  # of the print's boldest ridges
+LEAST_STRENGTH = 0.2  # of the print's boldest ridges
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from fpedge.arrays import Flags, Floats
 from fpedge.recognition.contract import CELL, MOST_MINUTIAE
 from fpedge.recognition.maps import Maps
 
-LEAST_CONFIDENCE = 0.04
+LEAST_CONFIDENCE = 0.012  # even so faint a peak recurs, and anchors a descriptor on a small print
 _DOWN, _ACROSS = np.mgrid[-1:2, -1:2].reshape(2, 9)
 
 
