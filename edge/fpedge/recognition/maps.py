@@ -14,6 +14,7 @@ from fpedge.recognition.contrast import normalise
 Network = Callable[[Floats], Sequence[Floats]]
 
 FLAT = 1  # grey levels of mean detail up to which a block shows nothing
+NO_RIDGES = 0.04  # energy
 LEAST_STRENGTH = 0.2  # of the print's boldest ridges
 
 
@@ -26,11 +27,7 @@ class Maps:
     heading: Floats  # that minutia's direction, as a complex number
     mask: Flags  # where the finger is
     ridges: Floats  # cleaned, -1 (light) to 1 (dark); finer: one value for each 2 x 2 pixels
-
-    @cached_property
-    def energy(self) -> Floats:
-        """The ridge field's mean square: near 0.5 where the network has no doubt."""
-        return to_cells(self.ridges * self.ridges)
+    energy: Floats  # their mean square: near 0.5 where the network has no doubt
 
     @cached_property
     def bold(self) -> Flags:
@@ -87,10 +84,13 @@ def read_maps(image: Grey, network: Network) -> Maps:
     logits, fields = (maps[0, :, :rows, :columns] for maps in network(network_input(image)))
     ridges = np.empty((2 * rows, 2 * columns), np.float32)
     ridges[::2, ::2], ridges[::2, 1::2], ridges[1::2, ::2], ridges[1::2, 1::2] = fields[2:]
+    energy = to_cells(ridges * ridges)
     return Maps(
         image=image,
         heat=1 / (1 + np.exp(-logits[0].clip(-30))),
         heading=fields[0] + 1j * fields[1],
-        mask=logits[1] > 0,
+        # The network takes a wide, flat border for a finger's blown-out middle.
+        mask=(logits[1] > 0) & (cv2.blur(energy, (9, 9)) > NO_RIDGES),
         ridges=ridges,
+        energy=energy,
     )
