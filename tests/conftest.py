@@ -18,14 +18,16 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test sees the real user's store, key or models."""
+    """No test sees the real user's store, key, models or readers."""
     home = tmp_path / "home"
     home.mkdir()
     monkeypatch.setenv("HOME", str(home))
     for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("STORE", "KEY_FILE", "MODELS", "DEBUG"):
+    for name in ("STORE", "KEY_FILE", "MODELS", "DEBUG", "READER"):
         monkeypatch.delenv(f"FPEDGE_{name}", raising=False)
+    monkeypatch.setattr("fpedge_sensors.uart.ports.PATTERNS", [str(home / "tty*")])
+    monkeypatch.setattr("fpedge_sensors.usb.catalogue.attached", dict)
     monkeypatch.chdir(tmp_path)
     return home
 

@@ -135,8 +135,8 @@ def test_a_name_is_the_same_however_it_is_typed(cli, finger):
     [
         [],
         ["frobnicate"],
-        ["verify"],
-        ["enroll", "ann"],
+        ["verify", "--dpi", "500"],
+        ["enroll"],
         ["enroll", "", "a.png"],
         ["enroll", "a\nb", "a.png"],
         ["enroll", "a" * 101, "a.png"],

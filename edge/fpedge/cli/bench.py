@@ -8,13 +8,20 @@ import click
 from fpedge.cli.options import PATH, dpi_option, json_option
 from fpedge.cli.output import Output, table
 
+READER = (
+    "{reader} at {baud}: {touch_to_decision_s:.2f} s from touch to decision; after the last byte, "
+    "{after_last_byte_ms:.2f} ms + {extract_and_search_ms:.1f} ms to extract and search; "
+    "waiting takes {waiting_core_share:.2%} of a core"
+)
+
 
 @click.command()
 @click.argument("folders", nargs=-1, type=PATH)
+@click.option("--readers", is_flag=True, help="Time simulated serial readers instead.")
 @dpi_option
 @json_option
 @click.pass_obj
-def bench(out: Output, folders: list[Path], dpi: float | None) -> None:
+def bench(out: Output, folders: list[Path], readers: bool, dpi: float | None) -> None:
     """Time each stage on one thread, on synthetic images or on those in FOLDERS.
 
     If nbis-py is installed, it is timed on the same images in the same run.
@@ -22,6 +29,12 @@ def bench(out: Output, folders: list[Path], dpi: float | None) -> None:
     from fpedge.evaluation import bench as benchmarks
     from fpedge.evaluation.dataset import image_files
 
+    if readers:
+        from fpedge.evaluation.reader_bench import time_readers
+
+        for row in time_readers():
+            out.result(row, READER.format(**row))
+        return
     context = click.get_current_context()
     for folder in folders or [context.with_resource(benchmarks.synthetic_folder())]:
         timings, templates = benchmarks.time_images(image_files(folder), dpi)

@@ -1,6 +1,5 @@
 """`export`: minutiae for other systems."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from fpedge.cli.options import PATH, checked_by, chosen_store, dpi_option, json_
 from fpedge.cli.output import Output
 from fpedge.errors import InputError, UnusableCaptureError
 from fpedge.names import clean_finger, clean_name
+from fpedge.private import create_private
 
 if TYPE_CHECKING:
     from fpedge.recognition.standards import Standard
@@ -55,9 +55,7 @@ def export(
     else:
         raise click.UsageError("Give either IMAGE or --user.")
     data = minutiae_record(templates, standard, finger)
-    if output.exists():
-        raise InputError(f"{output} exists. Name a new file with -o.")
-    with open(output, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with create_private(output, "xb") as file:
         file.write(data)
     fields = {"result": "exported", "file": str(output), "views": len(templates)}
     out.result(fields, f"Wrote {output} with {len(templates)} view(s).")

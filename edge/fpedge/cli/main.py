@@ -8,10 +8,11 @@ from typing import NoReturn
 import click
 
 from fpedge import __version__
-from fpedge.cli import bench, demo, evaluate, export, inspect, people, train, verify
+from fpedge.cli import bench, demo, evaluate, export, inspect, people, reader, train, verify
 from fpedge.cli.options import json_option, store_option
 from fpedge.cli.output import Output, Status
 from fpedge.errors import FpedgeError, UnusableCaptureError
+from fpedge_sensors.errors import NoFingerError, ReaderError
 
 COMMANDS = [
     people.enroll,
@@ -19,6 +20,7 @@ COMMANDS = [
     people.list_fingers,
     people.delete,
     demo.demo,
+    reader.reader,
     inspect.inspect,
     export.export,
     evaluate.evaluate,
@@ -50,10 +52,10 @@ def run(arguments: list[str]) -> int:
         return Status.FAILURE if stop.code else Status.DONE
     except click.Abort:
         output.fail("interrupted.")
-    except UnusableCaptureError as error:
+    except (UnusableCaptureError, NoFingerError) as error:
         output.fail(str(error))
         return Status.UNUSABLE
-    except FpedgeError as error:
+    except (FpedgeError, ReaderError) as error:
         output.fail(str(error))
     except OSError as error:
         output.fail(f"{error}. Check the path, its permissions and the free disk space.")

@@ -60,16 +60,22 @@ dpi_option = click.option(
 )
 
 
+def store_folder() -> Path:
+    import platformdirs
+
+    folder = click.get_current_context().meta.get("store") or os.environ.get("FPEDGE_STORE")
+    return Path(folder or platformdirs.user_data_path("fpedge") / "store").expanduser()
+
+
 def chosen_store(**how: Any) -> AbstractContextManager["Store"]:
     """`open_store`, on the folder and the key that the user named."""
     import platformdirs
 
     from fpedge.store import open_store
 
-    folder = click.get_current_context().meta.get("store") or os.environ.get("FPEDGE_STORE")
     key_file = os.environ.get("FPEDGE_KEY_FILE")
     return open_store(
-        Path(folder or platformdirs.user_data_path("fpedge") / "store").expanduser(),
+        store_folder(),
         Path(key_file or platformdirs.user_config_path("fpedge") / "store.key").expanduser(),
         **how,
     )

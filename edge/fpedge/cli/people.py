@@ -7,9 +7,19 @@ import click
 
 from fpedge.cli.options import PATH, checked_by, chosen_store, dpi_option, json_option, store_option
 from fpedge.cli.output import Output, table
+from fpedge.cli.touching import (
+    door_reader,
+    offer_speed,
+    prompt,
+    reader_option,
+    require_files_for,
+    show_outcome,
+    timeout_option,
+)
 from fpedge.names import clean_finger, clean_name
 
 if TYPE_CHECKING:
+    from fpedge.recognition.template import Template
     from fpedge.store import Record
     from fpedge.workflows.enrol import Enrolment
 
@@ -18,7 +28,7 @@ ADVISED_IMPRESSIONS = 3
 
 @click.command()
 @click.argument("name", callback=checked_by(clean_name))
-@click.argument("images", nargs=-1, required=True, type=PATH)
+@click.argument("images", nargs=-1, type=PATH)
 @click.option(
     "-f",
     "--finger",
@@ -28,23 +38,48 @@ ADVISED_IMPRESSIONS = 3
     help="left- or right-, then thumb, index, middle, ring or little.",
 )
 @click.option("--replace", is_flag=True, help="Replace this person's earlier record of the finger.")
+@click.option(
+    "--touches", type=click.IntRange(1, 16), default=4, show_default=True, help="On a reader."
+)
 @dpi_option
+@timeout_option
+@reader_option
 @store_option
 @json_option
 @click.pass_obj
 def enroll(
-    out: Output, name: str, images: list[Path], finger: str, replace: bool, dpi: float | None
+    out: Output,
+    name: str,
+    images: list[Path],
+    finger: str,
+    replace: bool,
+    touches: int,
+    dpi: float | None,
+    timeout: float,
+    spec: str | None,
 ) -> None:
-    """Enrol one finger of NAME from several IMAGES of it."""
+    """Enrol one finger of NAME, from several IMAGES of it or from the reader."""
     from fpedge.api import extract
     from fpedge.inference.loading import current_manifest
-    from fpedge.workflows.enrol import enrol, require_count
+    from fpedge.workflows import touch
+    from fpedge.workflows.enrol import enrol, require_count, require_vacant
 
-    require_count(len(images))
-    impressions = {str(path): extract(path, dpi) for path in images}
-    with chosen_store(write=True) as store:
-        enrolment = enrol(store, name, finger, impressions, current_manifest(), replace)
-    report_enrolment(out, enrolment)
+    def finish(impressions: dict[str, "Template"]) -> None:
+        with chosen_store(write=True) as store:
+            enrolment = enrol(store, name, finger, impressions, current_manifest(), replace)
+        report_enrolment(out, enrolment)
+
+    require_files_for(dpi, images)
+    if images:
+        require_count(len(images))
+        finish({str(path): extract(path, dpi) for path in images})
+        return
+    with chosen_store() as store:  # a refusal should come before the touches
+        require_vacant(store.read(), name, finger, replace)
+    with door_reader(spec) as reader:
+        offer_speed(out, reader)
+        finish(touch.impressions(reader, touches, timeout, prompt))
+        show_outcome(reader, accepted=True)
 
 
 def report_enrolment(out: Output, enrolment: "Enrolment") -> None:

@@ -1,6 +1,5 @@
 """Draw what the extractor and the matcher saw."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from PIL import Image, PngImagePlugin
 from fpedge.arrays import Floats, Integers
 from fpedge.errors import InputError
 from fpedge.imaging.scan import Scan
+from fpedge.private import create_private
 from fpedge.recognition.extractor import Extraction
 
 ZOOM = 2
@@ -74,7 +74,7 @@ def save(picture: Integers, path: Path) -> None:
         raise InputError(f"{path} exists and is not an earlier picture. Name another with -o.")
     stamp = PngImagePlugin.PngInfo()
     stamp.add_text("Software", STAMP)
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with create_private(path, "wb") as file:
         Image.fromarray(picture).save(file, "PNG", pnginfo=stamp, compress_level=1)
 
 

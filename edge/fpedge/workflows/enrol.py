@@ -13,7 +13,7 @@ from fpedge.recognition.calibration import threshold
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.mosaic import mosaic
 from fpedge.recognition.template import Template
-from fpedge.store import Record, Store
+from fpedge.store import Contents, Record, Store
 from fpedge.workflows.roll import Roll
 from fpedge.workflows.verify import capture_fault
 
@@ -41,11 +41,8 @@ def enrol(
     contents = store.read()
     spelling = next((record.user for record in contents.owned_by(user).values()), user)
     enrolment = prepare(spelling, finger, impressions, manifest)
+    require_vacant(contents, user, finger, replace)
     earlier = contents.owned_by(user, finger)
-    if earlier and not replace:
-        raise EnrolmentError(
-            f"{user} already has a {finger}. Name another finger with -f, or add --replace."
-        )
     others = Roll((r for row, r in contents.records.items() if row not in earlier), manifest)
     _require_unclaimed(list(impressions.values()), others)
     store.remove(earlier)
@@ -72,6 +69,13 @@ def prepare(
         mosaics=(merged.to_bytes(),) if merged else (),
     )
     return Enrolment(record, strays)
+
+
+def require_vacant(contents: Contents, user: str, finger: str, replace: bool) -> None:
+    if contents.owned_by(user, finger) and not replace:
+        raise EnrolmentError(
+            f"{user} already has a {finger}. Name another finger with -f, or add --replace."
+        )
 
 
 def require_count(count: int) -> None:

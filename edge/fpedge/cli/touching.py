@@ -1,0 +1,104 @@
+"""What the commands that use a reader share: choosing it, and prompts on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import click
+
+from fpedge.cli.options import store_folder
+from fpedge.cli.output import Output
+from fpedge_sensors.errors import ReaderError
+
+if TYPE_CHECKING:
+    from fpedge.workflows.touch import Event
+    from fpedge_sensors import Reader
+
+SIMULATED_TOUCHES = 12
+
+reader_option = click.option(
+    "--reader",
+    "spec",
+    envvar="FPEDGE_READER",
+    metavar="SPEC",
+    help="A serial port, usb, a folder, or sim:r503.  [default: FPEDGE_READER, or the one found]",
+)
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86400, min_open=True),
+    default=30.0,
+    show_default=True,
+    help="Seconds to wait for a finger.",
+)
+
+
+@contextmanager
+def chosen_reader(spec: str | None, record: IO[str] | None = None) -> Iterator["Reader"]:
+    from fpedge_sensors import open_reader
+
+    with ExitStack() as stack:
+        if spec and spec.startswith("sim:"):
+            from fpedge.synthetic.samples import sample_images
+            from fpedge_sensors.simulators import MODELS, simulate
+
+            model = spec.removeprefix("sim:")
+            if model not in MODELS:
+                raise click.BadParameter(f"simulate one of {', '.join(MODELS)}.")
+            spec = stack.enter_context(simulate(model, sample_images(2, SIMULATED_TOUCHES))).port
+        yield stack.enter_context(open_reader(spec, record))
+
+
+@contextmanager
+def door_reader(spec: str | None) -> Iterator["Reader"]:
+    """The paired reader, with the networks loaded before anyone waits for them."""
+    from fpedge.inference.loading import current_networks
+    from fpedge.store.pairing import require_paired
+
+    with chosen_reader(spec) as reader:
+        if not (spec or "").startswith("sim:"):
+            require_paired(store_folder(), reader.info.identity)
+        current_networks()
+        yield reader
+
+
+def offer_speed(out: Output, reader: "Reader") -> None:
+    from fpedge_firmware.settings import SAFE_BAUDS, could_be_faster, set_baud
+
+    if not could_be_faster(reader):
+        return
+    if not sys.stdin.isatty():
+        out.warn(f"images would arrive sooner after: fpedge reader set --baud {SAFE_BAUDS[-1]}")
+    elif click.confirm(f"Speed the reader up to {SAFE_BAUDS[-1]} baud?", default=True, err=True):
+        set_baud(reader, SAFE_BAUDS[-1])
+
+
+def show_outcome(reader: "Reader", accepted: bool) -> None:
+    with suppress(ReaderError):  # it has been reported, and stands
+        reader.signal("accepted" if accepted else "refused")
+
+
+def require_files_for(dpi: float | None, images: list[Path]) -> None:
+    if dpi and not images:
+        raise click.UsageError("--dpi is for files. For a reader, use --reader 'SPEC?dpi=500'.")
+
+
+def prompt(event: "Event") -> None:
+    live = sys.stderr.isatty()
+    if event.kind == "receiving":
+        if live:
+            click.echo(f"\rReceiving {event.done:4.0%}\r", nl=False, err=True)
+        return
+    place = f"Touch the sensor ({event.label})." if event.label else "Touch the sensor."
+    words = {"place": place, "lift": "Lift your finger.", "again": event.label}
+    click.echo(("\033[K" if live else "") + words[event.kind], err=True)
+
+
+def confirm(yes: bool, question: str) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise click.UsageError(f"{question} Add --yes to say so.")
+    click.confirm(question, abort=True, err=True)

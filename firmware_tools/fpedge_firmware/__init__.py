@@ -1,0 +1,1 @@
+"""Inspect, configure and test readers. Nothing here flashes firmware: no maker documents it."""

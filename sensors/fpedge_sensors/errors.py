@@ -1,0 +1,27 @@
+"""What can go wrong with a reader. Each message names the cause and the next step."""
+
+
+class ReaderError(Exception):
+    """The reader cannot be used as it is."""
+
+
+class NoFingerError(ReaderError):
+    """No finger came, or left, in time. The reader is still usable."""
+
+
+class SilenceError(ReaderError):
+    """The reader did not answer."""
+
+
+class DamagedImageError(ReaderError):
+    """An image did not arrive whole."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"the image arrived damaged: {cause}. Check the cable and the power supply; "
+            "on a serial line, try a lower baud rate."
+        )
+
+
+class SwappedError(ReaderError):
+    """Another reader answers in place of the expected one."""

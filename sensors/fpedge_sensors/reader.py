@@ -1,0 +1,116 @@
+"""What every reader does. A driver fills in `_take`, `_fetch` and `_is_lifted`."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, Self, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from fpedge_sensors.errors import DamagedImageError, NoFingerError
+
+Pixels: TypeAlias = NDArray[np.uint8]
+Sensor = Literal["optical", "capacitive", "unknown"]
+Signal = Literal["place", "lift", "accepted", "refused", "off"]
+Progress = Callable[[float], None]
+
+ATTEMPTS = 3  # at anything that a noisy wire can spoil
+POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Info:
+    model: str
+    sensor: Sensor
+    dpi: tuple[float, float]  # across and down
+    identity: str | None  # tells this unit from others, as far as it allows; None for files
+    details: dict[str, str | int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Capture:
+    image: Pixels = field(repr=False)  # dark ridges on light, in square pixels
+    dpi: float
+    sensor: Sensor
+    raw: Pixels = field(repr=False)  # in the sensor's own pixels
+
+    @classmethod
+    def of(cls, raw: Pixels, dpi: tuple[float, float], sensor: Sensor) -> "Capture":
+        """The coarser axis is stretched, so that no detail is lost."""
+        finest = max(dpi)
+        size = [round(side * finest / own) for side, own in zip(raw.shape[::-1], dpi, strict=True)]
+        image = cv2.resize(raw, size, interpolation=cv2.INTER_CUBIC)
+        return cls(np.asarray(image, np.uint8), finest, sensor, raw)
+
+
+class Reader(ABC):
+    info: Info
+    true_dpi: tuple[float, float] | None = None  # measured or configured; overrides `info.dpi`
+
+    def capture(
+        self,
+        timeout: float | None = None,
+        taken: Callable[[], None] = lambda: None,
+        progress: Progress = lambda _: None,
+    ) -> Capture:
+        """Wait for a finger, for ever or for `timeout` seconds, and return its image.
+
+        `taken` is called once the finger may lift, and `progress` as the image then arrives.
+        """
+        deadline = _deadline(timeout)
+        damage: list[DamagedImageError] = []
+        self.signal("place")
+        while len(damage) < ATTEMPTS:
+            try:
+                if self._take(deadline):
+                    taken()
+                    raw = self._fetch(progress)
+                    return Capture.of(raw, self.true_dpi or self.info.dpi, self.info.sensor)
+            except DamagedImageError as error:
+                damage.append(error)
+            if time.monotonic() >= deadline:
+                break
+        if damage:
+            raise damage[-1]
+        raise NoFingerError(f"No finger came within {timeout:g} seconds. Try again.")
+
+    def wait_for_lift(self, timeout: float | None = None) -> None:
+        deadline = _deadline(timeout)
+        while not self._is_lifted():
+            if time.monotonic() >= deadline:
+                raise NoFingerError(
+                    f"The finger did not lift within {timeout:g} seconds. "
+                    "If nothing touches the sensor, clean it and shade it from daylight."
+                )
+            time.sleep(POLL_SECONDS)
+
+    def signal(self, signal: Signal) -> None:  # noqa: B027
+        """Show `signal` on the reader's own light, if it has one."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _take(self, deadline: float) -> bool:
+        """Look for a finger, taking its picture if there is one. May wait until `deadline`."""
+
+    @abstractmethod
+    def _fetch(self, progress: Progress) -> Pixels:
+        """The picture just taken, whole, or DamagedImageError."""
+
+    @abstractmethod
+    def _is_lifted(self) -> bool: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _deadline(timeout: float | None) -> float:
+    return math.inf if timeout is None else time.monotonic() + timeout

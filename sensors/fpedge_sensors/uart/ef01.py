@@ -1,0 +1,106 @@
+"""The EF01 family: the optical R307 and AS608, and the capacitive R503."""
+
+import hashlib
+import struct
+from contextlib import suppress
+
+from fpedge_sensors.errors import DamagedImageError, ReaderError, SwappedError
+from fpedge_sensors.reader import ATTEMPTS, Info, Pixels, Progress, Reader, Signal
+from fpedge_sensors.uart.ef01_link import Ef01Link, refusal
+from fpedge_sensors.uart.ef01_packets import FACTORY, Code, Op, unpack_pixels
+from fpedge_sensors.uart.wake import Wake
+
+OPTIONAL_SECONDS = 0.25  # for a command that other dialects may ignore
+PRODUCT = struct.Struct(">16s4s8s2s8sHH")  # model, batch, serial, hardware, sensor, width, height
+OPTICAL, ROUND = (256, 288), (192, 192)
+# Mode, speed, colour, count. Every R503 has red (1), blue (2) and purple (3).
+RING: dict[Signal, tuple[int, ...]] = {
+    "place": (1, 100, 2, 0),
+    "lift": (3, 0, 3, 0),
+    "accepted": (2, 60, 2, 2),
+    "refused": (2, 30, 1, 3),
+    "off": (4, 0, 2, 0),
+}
+
+
+class Ef01Reader(Reader):
+    def __init__(self, link: Ef01Link, wake: Wake, size: tuple[int, int] | None) -> None:
+        self.link, self.wake = link, wake
+        self._product = self._read_product() or self._read_product()
+        stated = PRODUCT.unpack(self._product)[5:] if self._product else (0, 0)
+        self._size = size or (stated if 32 <= min(stated) <= max(stated) <= 512 else None)
+        self._has_ring, self._shown = True, "off"
+        self.describe()
+
+    def describe(self) -> None:
+        """Bring `info` up to date. A module with no product page is known by its image's size."""
+        model, _, serial, *_ = PRODUCT.unpack(self._product.ljust(PRODUCT.size, b"\0"))
+        name = model.strip(b"\0 ").decode("ascii", "replace") or "EF01 module"
+        secret = self.link.password.to_bytes(4) if self.link.password != FACTORY[1] else b""
+        marks = serial.strip(b"\0") + secret
+        identity = f"{name} {hashlib.sha256(marks).hexdigest()[:12] if marks else '(no serial)'}"
+        details: dict[str, str | int] = {"port": self.link.line.name, "baud": self.link.baud}
+        if self._product or self._size == ROUND:
+            self.info = Info(name, "capacitive", (508, 508), identity, details)
+        else:
+            self.info = Info(name, "optical", (500, 500), identity, details)
+
+    def signal(self, signal: Signal) -> None:
+        if self._has_ring:
+            answer = self.link.ask_once(Op.RING, bytes(RING[signal]), OPTIONAL_SECONDS)
+            self._has_ring = bool(self._product) or answer == bytes([Code.OK])
+            self._shown = signal
+
+    def close(self) -> None:
+        with suppress(ReaderError):
+            if self._shown in ("place", "lift"):  # a verdict's flashes end by themselves
+                self.signal("off")
+        self.wake.close()
+        self.link.line.close()
+
+    def _take(self, deadline: float) -> bool:
+        if self._look() != Code.OK:
+            self.wake.rest(deadline)
+            return False
+        self.signal("lift")
+        self.link.require_password()
+        if self._product and all(self._read_product() != self._product for _ in range(ATTEMPTS)):
+            raise SwappedError(
+                f"another module now answers on {self.link.line.name}. "
+                "Check it, then run `fpedge reader pair`."
+            )
+        return True
+
+    def _fetch(self, progress: Progress) -> Pixels:
+        # The module keeps the picture, so a second try needs no second touch.
+        with suppress(DamagedImageError):
+            return self._upload(progress)
+        self.link.faults += 1
+        return self._upload(progress)
+
+    def _upload(self, progress: Progress) -> Pixels:
+        sizes = [self._size] if self._size else [OPTICAL, ROUND]
+        data = self.link.upload(sizes[0][0] * sizes[0][1] // 2, progress)
+        for width, height in sizes:
+            if width * height == 2 * len(data):
+                self._size = width, height
+                self.describe()
+                return unpack_pixels(data, width, height)
+        raise DamagedImageError(
+            f"{len(data)} bytes is not the size of this sensor (if it is, add ?size=WIDTHxHEIGHT)"
+        )
+
+    def _is_lifted(self) -> bool:
+        return self._look() == Code.NO_FINGER
+
+    def _look(self) -> int:
+        """Clones give undocumented codes for a poor touch; only a fault is an error."""
+        code = self.link.ask(Op.TAKE_IMAGE)[0]
+        if code in (Code.SENSOR_FAULT, Code.HARDWARE_FAULT):
+            raise refusal(Op.TAKE_IMAGE, code)
+        return code
+
+    def _read_product(self) -> bytes:
+        answer = self.link.ask_once(Op.PRODUCT, b"", OPTIONAL_SECONDS) or b""
+        whole = len(answer) > PRODUCT.size and answer[0] == Code.OK
+        return answer[1 : 1 + PRODUCT.size] if whole else b""

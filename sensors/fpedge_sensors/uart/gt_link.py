@@ -1,0 +1,84 @@
+"""Commands and answers with a GT module, which forgets its baud rate when it restarts."""
+
+import time
+from dataclasses import dataclass
+
+from fpedge_sensors.errors import SilenceError
+from fpedge_sensors.reader import ATTEMPTS, Progress
+from fpedge_sensors.uart.gt_packets import BAUDS, Op, Packet, take_packet, unwrap_data
+from fpedge_sensors.uart.line import Line, drain
+
+ANSWER_SECONDS = 1.5
+GAP_SECONDS = 0.6
+SWITCH_SECONDS = 0.05
+
+
+@dataclass
+class GtLink:
+    line: Line
+    baud: int
+    faults: int = 0  # answers and images that had to be asked for again
+    restarted: bool = False
+
+    def __post_init__(self) -> None:
+        self._pending = bytearray()
+
+    def greet(self, patience: float) -> bool:
+        return self._ask_once(Packet(Op.OPEN), patience) is not None
+
+    def ask(self, op: Op, parameter: int = 0) -> Packet:
+        for _ in range(ATTEMPTS):
+            if answer := self._ask_once(Packet(op, parameter), ANSWER_SECONDS):
+                return answer
+            self.faults += 1
+            drain(self.line)
+            self._look_at_power_on_rate()
+        raise SilenceError(
+            f"the module on {self.line.name} has stopped answering. "
+            "Check its wires, then switch it off and on."
+        )
+
+    def switch_baud(self, baud: int) -> None:
+        """Ends at whichever of the two rates the module then answers at."""
+        self._ask_once(Packet(Op.SET_BAUD, baud), ANSWER_SECONDS)
+        time.sleep(SWITCH_SECONDS)
+        for rate in [baud, self.baud] * 2:
+            self.baud = rate
+            self.line.set_baud(rate)
+            if self.greet(0.25):
+                return
+
+    def data(self, size: int, progress: Progress = lambda _: None) -> bytes | None:
+        """The data packet that follows an answer; None unless it is whole."""
+        due = size + 6
+        deadline = time.monotonic() + 2 + 3 * 10 * due / self.baud
+        while len(self._pending) < due:
+            more = self.line.receive(until=min(time.monotonic() + GAP_SECONDS, deadline))
+            if not more:
+                break
+            self._pending += more
+            progress(min(len(self._pending) / due, 1))
+        data = unwrap_data(bytes(self._pending[:due])) if len(self._pending) >= due else None
+        if data is None:
+            self.faults += 1
+            drain(self.line)
+        return data
+
+    def _ask_once(self, command: Packet, patience: float) -> Packet | None:
+        self._pending.clear()
+        self.line.send(command.to_bytes())
+        until = time.monotonic() + patience
+        while data := self.line.receive(until=until):
+            self._pending += data
+            while answer := take_packet(self._pending):
+                if answer.op in (Op.ACK, Op.NACK):
+                    return answer
+        return None
+
+    def _look_at_power_on_rate(self) -> None:
+        wanted = self.baud
+        self.line.set_baud(BAUDS[0])
+        if wanted != BAUDS[0] and self.greet(0.25):
+            self.baud, self.restarted = BAUDS[0], True
+            self.switch_baud(wanted)
+        self.line.set_baud(self.baud)

@@ -1,0 +1,62 @@
+"""Find a module's family and baud rate, with greetings that change nothing in it."""
+
+from fpedge_sensors.errors import ReaderError, SilenceError
+from fpedge_sensors.memory import Memory
+from fpedge_sensors.reader import Reader
+from fpedge_sensors.spec import Spec
+from fpedge_sensors.uart import ef01_packets, gt_packets, ports
+from fpedge_sensors.uart.ef01 import Ef01Reader
+from fpedge_sensors.uart.ef01_link import Ef01Link
+from fpedge_sensors.uart.gt import GtReader
+from fpedge_sensors.uart.gt_link import GtLink
+from fpedge_sensors.uart.line import Line, drain
+from fpedge_sensors.uart.wake import Wake
+
+USUAL_BAUDS = (57600, 115200, 9600, 19200, 38400)
+RARE_BAUDS = tuple(baud for baud in ef01_packets.BAUDS if baud not in USUAL_BAUDS)
+# Seconds to wait, and rates. Some modules ignore a first command and garble a second.
+ROUNDS = ((0.1, USUAL_BAUDS), (0.1, USUAL_BAUDS + RARE_BAUDS), (0.25, USUAL_BAUDS))
+
+
+def credentials(spec: Spec, memory: Memory) -> list[list[int]]:
+    """Addresses and passwords to try: the spec's, or else those that we set and the factory's."""
+    address, password = ef01_packets.FACTORY
+    if spec.address is None and spec.password is None:
+        return [*memory.credentials, [address, password]]
+    return [[address if spec.address is None else spec.address, spec.password or password]]
+
+
+def connect(line: Line, spec: Spec, known: list[list[int]]) -> Reader:
+    drain(line)
+    for patience, bauds in ROUNDS:
+        for baud in dict.fromkeys([spec.baud or bauds[0], *bauds]):
+            line.set_baud(baud)
+            if link := _greet_ef01(line, baud, known, patience):
+                return Ef01Reader(link, Wake(spec.wake, active_high=False), spec.size)
+            if baud in gt_packets.BAUDS and (gt := GtLink(line, baud)).greet(patience):
+                return GtReader(gt, Wake(spec.wake, active_high=True), spec.baud)
+    if ports.is_console(line.name):
+        raise SilenceError(
+            f"{line.name} is the serial console. Turn the login shell off in raspi-config, "
+            "under Interface Options, and reboot."
+        )
+    raise SilenceError(
+        f"no reader answers on {line.name} at any baud rate. Check its power, "
+        "that TX and RX are crossed, that no console uses the port, and the module's address."
+    )
+
+
+def _greet_ef01(line: Line, baud: int, known: list[list[int]], patience: float) -> Ef01Link | None:
+    refused = False
+    for address, password in known:
+        link = Ef01Link(line, baud, address, password)
+        accepted = link.greet(patience)
+        if accepted:
+            return link
+        refused |= accepted is not None
+    if refused:
+        raise ReaderError(
+            f"the module on {line.name} refuses the password. "
+            f"Give it as --reader '{line.name}?password=12345678'."
+        )
+    return None
