@@ -87,6 +87,15 @@ def test_a_stranger_cannot_drift_in_behind_the_owner(cli, finger, owner):
     assert cli("list", "--json").objects[0]["learned"] > 0
 
 
+def test_even_a_strangers_whole_print_opens_nothing_as_a_learned_view(
+    cli, touches, finger, tmp_path
+):
+    record = the_record(tmp_path)
+    with opened(tmp_path, write=True) as store:
+        remember(store, [(record, fpedge.extract(finger(3)[0]))])
+    assert cli("verify", finger(3)[0], *STORE).status == 1
+
+
 def test_a_mosaic_knows_more_than_any_of_its_parts():
     *images, probe = sample_images(2, 4)
     strips = [image[top : top + 190] for image, top in zip(images, (0, 85, 170), strict=True)]

@@ -13,6 +13,7 @@ from fpedge.recognition.template import Template, embeddings
 from fpedge.store import Record
 
 SHORTLIST = 3000  # views that a search compares in full; beyond this the embedding picks them
+LEARNED_HELP = 25  # what a learned view can add to the enrolled ones' score: it never acts alone
 
 
 class Roll:
@@ -21,7 +22,11 @@ class Roll:
         self.manifest = manifest
         self._views = [Template.from_bytes(data) for r in self.records for data in r.views]
         manifest.require_own(self._views)
-        self._owners = [record for record in self.records for _ in record.views]
+        self._owners = np.repeat(np.arange(len(self.records)), [len(r.views) for r in self.records])
+        self._learned = np.array(
+            [n >= len(r.views) - len(r.learned) for r in self.records for n in range(len(r.views))],
+            bool,
+        )
         self.threshold = threshold(len(self._views))
 
     def search(self, probe: Template, most: int = SHORTLIST) -> tuple[float, list[Record]]:
@@ -33,9 +38,13 @@ class Roll:
             chosen = np.argpartition(self._embeddings @ -probe.embedding, most)[:most]
             gallery = Gallery([self._views[index] for index in chosen])
         scores = self.manifest.calibration.score(gallery.evidence(probe))
+        owners, learned = self._owners[chosen], self._learned[chosen]
+        vouched = np.zeros(len(self.records))
+        np.maximum.at(vouched, owners[~learned], scores[~learned])
+        scores = np.minimum(scores, vouched[owners] + LEARNED_HELP)
         passed = np.flatnonzero(scores >= self.threshold)
-        ranked = chosen[passed[np.argsort(-scores[passed])]]
-        return float(scores.max(initial=0)), [self._owners[index] for index in ranked]
+        ranked = owners[passed[np.argsort(-scores[passed])]]
+        return float(scores.max(initial=0)), [self.records[index] for index in ranked]
 
     @cached_property
     def _gallery(self) -> Gallery:
