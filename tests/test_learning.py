@@ -23,7 +23,7 @@ def touches(cli, tmp_path, monkeypatch):
     """Ann is enrolled from the middle of one impression; these are parts of eight more."""
     monkeypatch.setenv("FPEDGE_KEY_FILE", str(tmp_path / "key"))
     for n, image in enumerate(sample_images(1, 9)):
-        top = 20 + 60 * (n % 2) if n else 60
+        top = 10 + 150 * (n % 2) if n else 85
         Image.fromarray(image[top : top + 192, 64:256]).save(f"{n}.png")
     assert cli("enroll", "ann", "0.png", *STORE).status == 0
     return [f"{n}.png" for n in range(1, 9)]

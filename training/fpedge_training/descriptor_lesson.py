@@ -44,8 +44,9 @@ class SeenFinger:
 
 
 def look_at(rng: np.random.Generator, finger: Finger, network: Network, times: int) -> SeenFinger:
-    scale = any_scale(rng, SCALES)
-    views = [_view(rng, finger, network, scale * rng.lognormal(0, 0.025)) for _ in range(times)]
+    # Each at a scale of its own, or the network reads size from sharpness, and strangers with
+    # coarse ridges look alike.
+    views = [_view(rng, finger, network, any_scale(rng, SCALES)) for _ in range(times)]
     return SeenFinger(_places(finger.minutiae), views)
 
 

@@ -14,7 +14,7 @@ from fpedge.recognition.overlap import shared_minutiae
 from fpedge.recognition.template import Template
 
 PAIRS = 16  # the most alike, whose geometry is then checked
-CHANCE_LIKENESS = 0.32  # what unrelated descriptors reach; 0 is half the bits equal, 1 is all
+CHANCE_LIKENESS = 0.28  # what unrelated descriptors reach; 0 is half the bits equal, 1 is all
 SLACK, STRETCH = 4.0, 0.05  # distances in two prints may differ by these pixels plus this share
 TURN = 0.27  # and angles by these radians
 DOUBT = 0.2  # a pair's weight follows this power of its minutiae's confidences

@@ -12,18 +12,18 @@ from fpedge.recognition.contract import CELL
 from fpedge.recognition.maps import Maps, Network, at_minutiae, read_maps, to_cells
 
 USUAL_PERIOD = 9.0  # pixels
-LEGIBLE = (7.5, 10.0)  # outside these periods, strangers score too high
+FINEST_PERIOD = 7.5  # that the minutiae network reads well
 PERIODS = (4.5, 18.0)
 WINDOW = (17, 17)  # cells
 OVERALL_WEIGHT = 0.1  # of the whole print in a local period, for where the ridges are weak
 
 
 def read_legible_maps(image: Grey, network: Network) -> tuple[Maps, float]:
-    """The maps, and the factor by which the image had to be resized for them."""
+    """The maps, and how many times the image had to be enlarged for them."""
     maps = read_maps(image, network)
     period = float(_period(_slopes(maps.ridges).mean(), maps.energy.mean()))
     zoom = min(USUAL_PERIOD / period, LONGEST_SIDE_INCHES * WORKING_DPI / max(image.shape))
-    if LEGIBLE[0] <= period <= LEGIBLE[1] or not maps.mask.any():
+    if period >= FINEST_PERIOD or not maps.mask.any():
         return maps, 1.0
     resized = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     rows, columns = (side - side % CELL for side in resized.shape)
