@@ -21,7 +21,7 @@ from fpedge_training.networks import EmbeddingNet
 VIEW = (368, 336)
 SHRINKAGE = 0.02  # keeps directions that synthetic fingers never vary in from dominating
 LEVELLING = 0.25  # the best directions describe the flow, which look-alikes share
-TEXTURE_SHARE = 0.06  # of a cosine
+FLOW_SHARE, PERIOD_SHARE = 0.12, 0.06  # of a cosine
 
 
 def pooled_views(
@@ -49,10 +49,14 @@ def fit_embedding(fingers: list[list[Floats]]) -> EmbeddingNet:
     spread = pooled.std(dim=0)
     network.mean.copy_(pooled.mean(dim=0))
     network.spread.copy_(spread + 0.1 * spread.median() + 1e-6)
-    branches = (network.minutiae, 1 - TEXTURE_SHARE), (network.texture, TEXTURE_SHARE)
+    branches = (network.minutiae, 1 - FLOW_SHARE - PERIOD_SHARE), (network.texture, FLOW_SHARE)
     for (layer, share), inputs in zip(branches, network.standardised(pooled), strict=True):
         weight = _discriminants(inputs, list(map(len, fingers)))[: layer.out_features]
         layer.weight.copy_(weight * share**0.5 / (inputs @ weight.T).norm(dim=1).mean())
+    # The period's two numbers pass through as they are, in place of the two weakest directions.
+    network.texture.weight[:, -2:] = network.texture.weight[-2:] = 0
+    network.texture.weight[-2:, -2:] = PERIOD_SHARE**0.5 * torch.eye(2)
+    network.mean[-2:], network.spread[-2:] = 0, 1
     return network
 
 

@@ -8,5 +8,5 @@ DESCRIPTOR_BITS = 192
 PATCH_FEATURES = 48 * (PATCH // 8) ** 2  # that the descriptor network draws its bits from
 EMBEDDING_SIZE = 512
 FLOW_SAMPLES = 7  # along a side of the flow that the embedding sees round a minutia
-TEXTURE_FEATURES = 2 * FLOW_SAMPLES**2 + 1  # those, and the ridge period
+TEXTURE_FEATURES = 2 * FLOW_SAMPLES**2 + 2  # those, and the ridge period as a point on a circle
 MOST_MINUTIAE = 48  # in one template

@@ -8,11 +8,17 @@ import numpy as np
 from fpedge.arrays import Floats
 from fpedge.recognition.flow import flow_around
 
+PERIOD_TURN = 10  # radians for each factor of e
+
 
 def pool(features: Floats, flow: Floats, minutiae: Floats, periods: Floats, zoom: float) -> Floats:
     """1 x (PATCH_FEATURES + TEXTURE_FEATURES)."""
     weights = np.sqrt(minutiae[:, 3])
+    weights /= weights.sum()
     # Cubing keeps a rare, strong feature from drowning in the other minutiae's weak ones.
     local = features * features * features
-    texture = np.column_stack([flow_around(flow, minutiae, periods), np.log(periods / zoom)])
-    return np.r_[weights @ local, weights @ texture][None].astype(np.float32) / weights.sum()
+    around = flow_around(flow, minutiae, periods)
+    # On a circle, a cosine measures how close two periods are.
+    angle = PERIOD_TURN * (weights @ np.log(periods / zoom))
+    pooled = np.r_[weights @ local, weights @ around, np.cos(angle), np.sin(angle)]
+    return pooled[None].astype(np.float32)
