@@ -89,6 +89,7 @@ def test_a_folder_and_a_built_in_simulator_are_readers(cli, finger, tmp_path):
     assert cli("enroll", "ann", "--reader", "folder:touches").status == 0
     assert cli("verify", "--reader", "sim:gt511").status == 0
     assert cli("verify", "--reader", "sim:toaster").status == 2
+    assert "timeout" in cli("verify", "--reader", "sim:r503", "--timeout", "nan").err
 
 
 def test_the_only_reader_is_found(cli, home):

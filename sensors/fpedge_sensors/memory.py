@@ -42,7 +42,12 @@ def write_json(path: Path, value: Any) -> None:
         draft.flush()
         os.fsync(draft.fileno())
     os.replace(draft.name, path)
-    folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    """Make a file's new name outlast a power cut."""
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

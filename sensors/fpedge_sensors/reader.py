@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fpedge_sensors.errors import DamagedImageError, NoFingerError
+from fpedge_sensors.errors import DamagedImageError, NoFingerError, ReaderError
 
 Pixels: TypeAlias = NDArray[np.uint8]
 Sensor = Literal["optical", "capacitive", "unknown"]
@@ -113,4 +113,6 @@ class Reader(ABC):
 
 
 def _deadline(timeout: float | None) -> float:
+    if timeout is not None and math.isnan(timeout):  # no clock would ever reach it
+        raise ReaderError("the timeout is not a number. Give it in seconds.")
     return math.inf if timeout is None else time.monotonic() + timeout

@@ -74,7 +74,7 @@ class Replay:
             waiting = self._outcomes[json.dumps([method, _arguments(arguments)])]
             if not waiting:
                 time.sleep(0.05)  # lets the other threads play what they have left
-                raise ReaderError(f"{self.name} ends here. Record a longer session.")
+                raise ReaderError(f"{self.name} ends here. Record more touches.")
             if isinstance(outcome := waiting.popleft(), str):
                 raise ReaderError(outcome)
             return outcome

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from fpedge.errors import StoreError
+from fpedge_sensors.memory import sync_folder
 
 KEY_BYTES, NONCE_BYTES = 32, 12
 
@@ -58,8 +59,4 @@ def ensure_key(path: Path) -> None:
         with suppress(FileExistsError):
             os.link(draft.name, path)
     # A power cut must not leave a store whose key never reached the card.
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync_folder(path.parent)
