@@ -25,3 +25,15 @@ class DamagedImageError(ReaderError):
 
 class SwappedError(ReaderError):
     """Another reader answers in place of the expected one."""
+
+
+def silent_module(port: str) -> SilenceError:
+    return SilenceError(
+        f"the module on {port} has stopped answering. Check its wires, then switch it off and on."
+    )
+
+
+def swapped_module(port: str) -> SwappedError:
+    return SwappedError(
+        f"another module now answers on {port}. Check it, then run `fpedge reader pair`."
+    )

@@ -28,7 +28,7 @@ def parity(trials: Sequence[Trial], reference: Sequence[Trial]) -> dict[str, Any
     return {
         "eer": float(np.mean([curve.eer() for curve in curves])),
         "fnmr_at_fmr_0.001": float(np.mean([curve.fnmr_at(1e-3) for curve in curves])),
-        "embedding_eer": float(np.mean([trial.embedding_eer() for trial in trials])),
+        "embedding_eer": float(np.mean([trial.embedding_eer for trial in trials])),
         "minutiae_kept": kept / max(sure, 1),
         "bits_changed": changed_bits / (max(kept, 1) * DESCRIPTOR_BITS),
     }

@@ -10,6 +10,7 @@ import click
 
 from fpedge.errors import InputError
 from fpedge.imaging.resolution import choose_resolution
+from fpedge_sensors.errors import ReaderError
 
 if TYPE_CHECKING:
     from fpedge.store import Store
@@ -25,7 +26,7 @@ def checked_by(check: Callable[[Any], Any]) -> Callback:
     def callback(_context: click.Context, _parameter: click.Parameter, value: Any) -> Any:
         try:
             return None if value is None else check(value)
-        except InputError as error:
+        except (InputError, ReaderError) as error:
             raise click.BadParameter(str(error)) from error
 
     return callback

@@ -1,11 +1,11 @@
 """`reader`: find, pair and configure readers."""
 
-from typing import Any
+from functools import partial
 
 import click
 
 from fpedge.cli import reader_checks
-from fpedge.cli.options import json_option, store_folder, store_option
+from fpedge.cli.options import checked_by, json_option, store_folder, store_option
 from fpedge.cli.output import Output, table
 from fpedge.cli.touching import chosen_reader, confirm, reader_option, yes_option
 from fpedge_sensors.errors import ReaderError
@@ -66,18 +66,19 @@ def pair(out: Output, add: bool, spec: str | None) -> None:
     out.result({"result": "paired", "identity": identity}, f"Paired {identity}.")
 
 
-def _word(_context: click.Context, parameter: click.Parameter, value: str | None) -> Any:
-    try:
-        return None if value is None else parse_option(str(parameter.name), value)
-    except ReaderError as error:
-        raise click.BadParameter(str(error)) from error
-
-
 @reader.command("set")
 @click.option("--baud", type=click.Choice([9600, 19200, 38400, 57600, 115200]))
 @click.option("--packet-size", type=click.Choice([32, 64, 128, 256]))
-@click.option("--address", callback=_word, help="8 hexadecimal digits; the factory's is FFFFFFFF.")
-@click.option("--password", callback=_word, help="8 hexadecimal digits; the factory's is 00000000.")
+@click.option(
+    "--address",
+    callback=checked_by(partial(parse_option, "address")),
+    help="8 hexadecimal digits; the factory's is FFFFFFFF.",
+)
+@click.option(
+    "--password",
+    callback=checked_by(partial(parse_option, "password")),
+    help="8 hexadecimal digits; the factory's is 00000000.",
+)
 @yes_option
 @reader_option
 @store_option

@@ -4,12 +4,14 @@ import itertools
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import get_args
 
 import click
 
 from fpedge.cli.options import PATH, json_option
 from fpedge.cli.output import Output, Status, table
 from fpedge.cli.touching import (
+    SIMULATED_TOUCHES,
     chosen_reader,
     confirm,
     prompt,
@@ -57,10 +59,10 @@ def selftest(out: Output, timeout: float, spec: str | None) -> Status:
 @click.pass_obj
 def light(out: Output, seconds: float, spec: str | None) -> None:
     """Show each signal on the reader's light, to be checked by eye."""
-    from fpedge_sensors.uart.ef01 import RING
+    from fpedge_sensors.reader import Signal
 
     with chosen_reader(spec) as device:
-        for signal in RING:
+        for signal in get_args(Signal):
             out.result({"signal": signal}, f"Showing: {signal}")
             device.signal(signal)
             time.sleep(seconds)
@@ -171,7 +173,7 @@ def simulate(out: Output, model: str, images: list[Path], timed: bool) -> None:
     from fpedge.synthetic.samples import sample_images
     from fpedge_sensors import simulators
 
-    prints = [load_scan(path).pixels for path in images] or sample_images(2, 12)
+    prints = [load_scan(path).pixels for path in images] or sample_images(2, SIMULATED_TOUCHES)
     with (
         simulators.simulate(model, itertools.cycle(prints), timed=timed) as module,
         suppress(KeyboardInterrupt),

@@ -49,6 +49,7 @@ class Trial:
         vectors = embeddings(self.templates)
         return vectors @ vectors.T
 
+    @cached_property
     def embedding_eer(self) -> float:
         return Pairs(self.cosines, self.dataset.fingers).curve().eer()
 

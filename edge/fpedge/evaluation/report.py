@@ -59,7 +59,7 @@ class Report:
                 for group, scores in self.impostor_scores().items()
             },
             "door": asdict(self.door),
-            "embedding_eer": self.trial.embedding_eer(),
+            "embedding_eer": self.trial.embedding_eer,
             "embedding_shortlisted": self.shortlisted,
         }
 

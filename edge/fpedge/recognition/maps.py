@@ -30,6 +30,14 @@ class Maps:
     energy: Floats  # their mean square: near 0.5 where the network has no doubt
 
     @cached_property
+    def slopes(self) -> Floats:
+        """The mean square of the ridge field's steps between neighbouring samples."""
+        ridges, squares = self.ridges, np.zeros_like(self.ridges)
+        squares[1:] = np.square(ridges[1:] - ridges[:-1])
+        squares[:, 1:] += np.square(ridges[:, 1:] - ridges[:, :-1])
+        return to_cells(squares)
+
+    @cached_property
     def bold(self) -> Flags:
         """Where ridges are not far fainter than the print's boldest.
 

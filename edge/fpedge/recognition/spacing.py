@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from fpedge.arrays import Floats, Grey
-from fpedge.imaging.resolution import LONGEST_SIDE_INCHES, WORKING_DPI
+from fpedge.recognition.columns import FARTHEST_PLACE
 from fpedge.recognition.contract import CELL
-from fpedge.recognition.maps import Maps, Network, at_minutiae, read_maps, to_cells
+from fpedge.recognition.maps import Maps, Network, at_minutiae, read_maps
 
 USUAL_PERIOD = 9.0  # pixels
 FINEST_PERIOD = 7.5  # that the minutiae network reads well
@@ -21,8 +21,8 @@ OVERALL_WEIGHT = 0.1  # of the whole print in a local period, for where the ridg
 def read_legible_maps(image: Grey, network: Network) -> tuple[Maps, float]:
     """The maps, and how many times the image had to be enlarged for them."""
     maps = read_maps(image, network)
-    period = float(_period(_slopes(maps.ridges).mean(), maps.energy.mean()))
-    zoom = min(USUAL_PERIOD / period, LONGEST_SIDE_INCHES * WORKING_DPI / max(image.shape))
+    period = float(_period(maps.slopes.mean(), maps.energy.mean()))
+    zoom = min(USUAL_PERIOD / period, FARTHEST_PLACE / max(image.shape))
     if period >= FINEST_PERIOD or not maps.mask.any():
         return maps, 1.0
     resized = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
@@ -34,16 +34,9 @@ def local_periods(maps: Maps, minutiae: Floats) -> Floats:
     """The period round each minutia. Unlike the whole print's, it survives a partial touch."""
     slopes, energy = (
         at_minutiae(cv2.blur(cells, WINDOW), minutiae) + OVERALL_WEIGHT * cells.mean()
-        for cells in (_slopes(maps.ridges), maps.energy)
+        for cells in (maps.slopes, maps.energy)
     )
     return _period(slopes, energy)
-
-
-def _slopes(ridges: Floats) -> Floats:
-    squares = np.zeros_like(ridges)
-    squares[1:] = np.square(ridges[1:] - ridges[:-1])
-    squares[:, 1:] += np.square(ridges[:, 1:] - ridges[:, :-1])
-    return to_cells(squares)
 
 
 def _period(slopes: Floats, energy: Floats) -> Floats:

@@ -20,8 +20,12 @@ class Record:
     learned: tuple[bytes, ...] = field(default=(), repr=False)  # from matches, oldest first
 
     @property
+    def enrolled_views(self) -> tuple[bytes, ...]:
+        return self.templates + self.mosaics
+
+    @property
     def views(self) -> tuple[bytes, ...]:
-        return self.templates + self.mosaics + self.learned
+        return self.enrolled_views + self.learned
 
     def belongs_to(self, user: str) -> bool:
         return same_name(self.user, user)

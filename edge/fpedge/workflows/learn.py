@@ -24,7 +24,7 @@ def new_view(probe: Template, record: Record, roll: Roll) -> Template | None:
     """What there is to learn from a `probe` that matched `record`."""
     views = list(map(Template.from_bytes, record.views))
     scores = roll.manifest.calibration.score(Gallery(views).evidence(probe))
-    enrolled = scores[: len(views) - len(record.learned)]
+    enrolled = scores[: len(record.enrolled_views)]
     if enrolled.max() < roll.threshold + MARGIN or scores.max() >= FAMILIAR:
         return None
     vouching = [views[index] for index in np.flatnonzero(enrolled >= roll.threshold)]

@@ -24,7 +24,7 @@ class Roll:
         manifest.require_own(self._views)
         self._owners = np.repeat(np.arange(len(self.records)), [len(r.views) for r in self.records])
         self._learned = np.array(
-            [n >= len(r.views) - len(r.learned) for r in self.records for n in range(len(r.views))],
+            [n >= len(r.enrolled_views) for r in self.records for n in range(len(r.views))],
             bool,
         )
         self.threshold = threshold(len(self._views))

@@ -4,7 +4,7 @@ import hashlib
 import struct
 from contextlib import suppress
 
-from fpedge_sensors.errors import DamagedImageError, ReaderError, SwappedError
+from fpedge_sensors.errors import DamagedImageError, ReaderError, swapped_module
 from fpedge_sensors.reader import ATTEMPTS, Info, Pixels, Progress, Reader, Signal
 from fpedge_sensors.uart.ef01_link import Ef01Link, refusal
 from fpedge_sensors.uart.ef01_packets import FACTORY, Code, Op, unpack_pixels
@@ -65,10 +65,7 @@ class Ef01Reader(Reader):
         self.signal("lift")
         self.link.require_password()
         if self._product and all(self._read_product() != self._product for _ in range(ATTEMPTS)):
-            raise SwappedError(
-                f"another module now answers on {self.link.line.name}. "
-                "Check it, then run `fpedge reader pair`."
-            )
+            raise swapped_module(self.link.line.name)
         return True
 
     def _fetch(self, progress: Progress) -> Pixels:

@@ -3,7 +3,12 @@
 import time
 from dataclasses import dataclass, field
 
-from fpedge_sensors.errors import DamagedImageError, ReaderError, SilenceError, SwappedError
+from fpedge_sensors.errors import (
+    DamagedImageError,
+    ReaderError,
+    SwappedError,
+    silent_module,
+)
 from fpedge_sensors.reader import ATTEMPTS, Progress
 from fpedge_sensors.uart.ef01_packets import Code, Kind, Op, Packet, Parser
 from fpedge_sensors.uart.line import Line, drain
@@ -49,10 +54,7 @@ class Ef01Link:
             drain(self.line)
             if answer:  # it has restarted
                 self.require_password()
-        raise SilenceError(
-            f"the module on {self.line.name} has stopped answering. "
-            "Check its wires, then switch it off and on."
-        )
+        raise silent_module(self.line.name)
 
     def require(self, op: Op, arguments: bytes = b"") -> bytes:
         """The results of a command that must succeed."""

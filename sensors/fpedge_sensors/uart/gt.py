@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from fpedge_sensors.errors import DamagedImageError, ReaderError, SwappedError
+from fpedge_sensors.errors import DamagedImageError, ReaderError, swapped_module
 from fpedge_sensors.reader import ATTEMPTS, Info, Pixels, Progress, Reader, Signal
 from fpedge_sensors.uart.gt_link import GtLink
 from fpedge_sensors.uart.gt_packets import BAUDS, COLUMNS, ROWS, Op, Packet
@@ -43,10 +43,7 @@ class GtReader(Reader):
             return False
         # Asked now, because any command between taking and uploading can spoil the picture.
         if self._read_about() != self._about:
-            raise SwappedError(
-                f"another module now answers on {self.link.line.name}. "
-                "Check it, then run `fpedge reader pair`."
-            )
+            raise swapped_module(self.link.line.name)
         return self.link.ask(Op.TAKE_IMAGE, BEST_QUALITY).op == Op.ACK
 
     def _fetch(self, progress: Progress) -> Pixels:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from fpedge_sensors.errors import SilenceError
+from fpedge_sensors.errors import silent_module
 from fpedge_sensors.reader import ATTEMPTS, Progress
 from fpedge_sensors.uart.gt_packets import BAUDS, Op, Packet, take_packet, unwrap_data
 from fpedge_sensors.uart.line import Line, drain
@@ -33,10 +33,7 @@ class GtLink:
             self.faults += 1
             drain(self.line)
             self._look_at_power_on_rate()
-        raise SilenceError(
-            f"the module on {self.line.name} has stopped answering. "
-            "Check its wires, then switch it off and on."
-        )
+        raise silent_module(self.line.name)
 
     def switch_baud(self, baud: int) -> None:
         """Ends at whichever of the two rates the module then answers at."""
