@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,10 +23,10 @@ def home(tmp_path, monkeypatch):
     home = tmp_path / "home"
     home.mkdir()
     monkeypatch.setenv("HOME", str(home))
-    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CREDENTIALS_DIRECTORY"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("STORE", "KEY_FILE", "MODELS", "DEBUG", "READER"):
-        monkeypatch.delenv(f"FPEDGE_{name}", raising=False)
+    for name in [name for name in os.environ if name.startswith("FPEDGE_")]:
+        monkeypatch.delenv(name)
     monkeypatch.setattr("fpedge_sensors.uart.ports.PATTERNS", [str(home / "tty*")])
     monkeypatch.setattr("fpedge_sensors.usb.catalogue.attached", dict)
     monkeypatch.chdir(tmp_path)

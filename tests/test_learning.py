@@ -11,9 +11,9 @@ from PIL import Image
 import fpedge
 from fpedge.inference.loading import current_manifest
 from fpedge.recognition.mosaic import mosaic
-from fpedge.store import open_store
+from fpedge.store import Site
 from fpedge.synthetic.samples import sample_images
-from fpedge.workflows.learn import MOST_LEARNED, remember
+from fpedge.workflows.learn import MOST_LEARNED, Lesson, remember
 
 STORE = ["--store", "store"]
 
@@ -21,7 +21,7 @@ STORE = ["--store", "store"]
 @pytest.fixture
 def touches(cli, tmp_path, monkeypatch):
     """Ann is enrolled from the middle of one impression; these are parts of eight more."""
-    monkeypatch.setenv("FPEDGE_KEY_FILE", str(tmp_path / "key"))
+    monkeypatch.setenv("FPEDGE_KEY_FILE", str(tmp_path / "keys"))
     for n, image in enumerate(sample_images(1, 9)):
         top = 10 + 150 * (n % 2) if n else 85
         Image.fromarray(image[top : top + 192, 64:256]).save(f"{n}.png")
@@ -30,7 +30,7 @@ def touches(cli, tmp_path, monkeypatch):
 
 
 def opened(tmp_path, **how):
-    return open_store(tmp_path / "store", tmp_path / "key", **how)
+    return Site.within(tmp_path).open(**how)
 
 
 def the_record(tmp_path):
@@ -54,7 +54,7 @@ def test_matches_are_learned_within_a_bound_and_the_originals_stay(cli, touches,
 def test_the_oldest_learned_view_makes_room(touches, tmp_path):
     record, views = the_record(tmp_path), list(map(fpedge.extract, touches))
     with opened(tmp_path, write=True) as store:
-        remember(store, [(record, view) for view in views])
+        remember(store, [Lesson(record, view) for view in views])
     assert the_record(tmp_path).learned == tuple(v.to_bytes() for v in views[-MOST_LEARNED:])
 
 
@@ -62,7 +62,7 @@ def test_learning_does_not_bring_back_a_deleted_finger(cli, touches, tmp_path):
     record = the_record(tmp_path)
     cli("delete", "ann", *STORE)
     with opened(tmp_path, write=True) as store:
-        remember(store, [(record, fpedge.extract(touches[0]))])
+        remember(store, [Lesson(record, fpedge.extract(touches[0]))])
     assert cli("list", "--json", *STORE).objects == []
 
 
@@ -92,7 +92,7 @@ def test_even_a_strangers_whole_print_opens_nothing_as_a_learned_view(
 ):
     record = the_record(tmp_path)
     with opened(tmp_path, write=True) as store:
-        remember(store, [(record, fpedge.extract(finger(3)[0]))])
+        remember(store, [Lesson(record, fpedge.extract(finger(3)[0]))])
     assert cli("verify", finger(3)[0], *STORE).status == 1
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fpedge.synthetic.samples import sample_images
+from fpedge.synthetic.samples import endless_touches, sample_images
 from fpedge_sensors import open_reader
 from fpedge_sensors.simulators import Faults, simulate
 
@@ -61,7 +61,7 @@ def test_a_swapped_reader_is_refused_until_it_is_paired(cli, at):
     with at("r503", ANN):
         cli("enroll", "ann")
     for model, serial in (("r503", b"00000002"), ("r307", b"")):
-        with at(model, cycle(ANN), serial=serial):
+        with at(model, endless_touches(2, len(serial)), serial=serial):
             assert "reader pair" in cli("verify").err
             assert cli("enroll", "eve").status == 4
             assert cli("reader", "pair").status == 0
@@ -73,7 +73,7 @@ def test_a_swapped_reader_is_refused_until_it_is_paired(cli, at):
 def test_someone_deleted_during_the_wait_is_not_let_in(cli, at):
     def delete_then_touch():
         subprocess.run([sys.executable, "-m", "fpedge", "delete", "ann"], capture_output=True)
-        yield from cycle(ANN)
+        yield from endless_touches(2, seed=0)
 
     with at("r307", ANN):
         cli("enroll", "ann")
@@ -119,7 +119,7 @@ def test_setting_the_rate(cli, at, change, status):
 
 def test_address_and_password_are_confirmed_remembered_and_never_shown(cli, at, home):
     changes = ["--password", "c0ffee42", "--address", "0A0B0C0D", "--packet-size", 256]
-    with at("r307", cycle(ANN)) as module:
+    with at("r307", endless_touches(2, seed=0)) as module:
         cli("enroll", "ann")
         assert cli("reader", "set", *changes).status == 2
         assert module.password == 0

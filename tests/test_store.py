@@ -1,117 +1,212 @@
-"""What reaches the disk, and what happens when it is moved, damaged or shared."""
+"""What reaches the disk, and what happens when it is moved, damaged, tampered with or shared."""
 
-import base64
 import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 import fpedge
 from fpedge.inference.loading import current_manifest
-from fpedge.store import Record
+from fpedge.store import Record, Site
 from fpedge.workflows.roll import Roll
 
+BOTH = ("store.db", "mirror.db")
+LARGEST = "SELECT * FROM sealed ORDER BY length(value) DESC LIMIT 2"
+
 
 @pytest.fixture
-def database(cli, finger, tmp_path, monkeypatch):
+def folder(cli, finger, tmp_path, monkeypatch):
     monkeypatch.setenv("FPEDGE_STORE", str(tmp_path / "store"))
     cli("enroll", "annabelle", *finger(0)[:4])
-    cli("enroll", "benedict", *finger(1)[:4])
-    return tmp_path / "store" / "store.db"
+    cli("enroll", "benedict", *finger(1)[:3])
+    return tmp_path / "store"
 
 
 @pytest.fixture
-def key(database, home):
-    return next(home.rglob("store.key"))
+def key(folder, home):
+    return next(home.rglob("keys"))
 
 
-def sql(database, statement, *values):
-    with closing(sqlite3.connect(database)) as connection, connection:
-        return connection.execute(statement, values).fetchall()
+@pytest.fixture
+def admitted(cli, finger):
+    def users():
+        rows = cli("verify", "--json", "--no-learn", *(finger(n)[4] for n in range(3))).objects
+        return [row["user"] for row in rows]
+
+    return users
 
 
-def test_only_ciphertext_and_a_private_key_reach_the_disk(database, key, finger, tmp_path):
-    assert {path for path in tmp_path.rglob("*") if path.is_file()} == {database, key}
-    for path in (database, database.parent, key):
-        assert path.stat().st_mode & 0o077 == 0
-    data, template = database.read_bytes(), fpedge.extract(finger(0)[0]).to_bytes()
-    assert len(data) < 48_000  # eight templates; one image alone is 115,200 pixels
-    for secret in (b"annabelle", b"index", template[30:60], base64.b64encode(template[30:60])):
+def sql(folder, statement, *values, files=BOTH):
+    for name in files:
+        with closing(sqlite3.connect(folder / name)) as connection, connection:
+            rows = connection.execute(statement, values).fetchall()
+    return rows
+
+
+def disk(folder):
+    return b"".join(path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file())
+
+
+def test_only_ciphertext_and_a_private_key_reach_the_disk(folder, key, finger, tmp_path):
+    files = {key, *(folder / name for name in BOTH)}
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == files
+    assert all(path.stat().st_mode & 0o077 == 0 for path in (*files, folder))
+    data, template = disk(folder), fpedge.extract(finger(0)[0]).to_bytes()
+    assert len(data) < 100_000  # one image alone is 115,200 pixels
+    for secret in (b"annabelle", b"index", template[30:60], key.read_bytes()[19:83]):
         assert secret not in data
-    assert key.read_bytes() not in data
 
 
-def test_a_copy_of_the_folder_opens(cli, database, finger, tmp_path):
-    copy = shutil.copytree(database.parent, tmp_path / "a copy?mode=ro#")
-    shutil.rmtree(database.parent)
+def test_a_copy_of_the_folder_opens(cli, folder, finger, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "a copy?mode=ro#")
+    shutil.rmtree(folder)
     assert cli("verify", finger(0)[4]).status == 1
     assert cli("verify", "--store", copy, finger(0)[4]).status == 0
     assert cli("--store", copy, "verify", finger(0)[4]).status == 0
+    assert cli("delete", "annabelle", "--store", copy).status == 0
 
 
-def test_a_deleted_record_leaves_no_bytes(cli, database):
-    sealed = [row[0] for row in sql(database, "SELECT sealed FROM records")]
+def test_a_deleted_person_leaves_no_bytes_even_in_a_snapshot(cli, folder):
+    sealed = [value for _, value in sql(folder, LARGEST)]
+    shutil.copytree(folder, folder.parent / "older")
+    shutil.move(folder.parent / "older", folder / "snapshots")
     cli("delete", "annabelle")
-    data = database.read_bytes()
-    traces = [
-        any(blob[n : n + 16] in data for n in range(0, len(blob) - 16, 64)) for blob in sealed
-    ]
-    assert sorted(traces) == [False, True]
+    data = disk(folder)
+    left = [any(blob[n : n + 16] in data for n in range(0, len(blob) - 16, 64)) for blob in sealed]
+    assert left == [False, True]
+
+
+def test_two_stores_of_one_finger_share_nothing_and_sizes_tell_no_finger(cli, finger, tmp_path):
+    rows = []
+    for name, number in (("ann", 0), ("ann", 0), ("a" * 100, 1)):
+        cli("enroll", name, *finger(number)[:4], "--store", store := tmp_path / str(len(rows)))
+        rows.append(sql(store, LARGEST)[0])
+    (first_id, first), (second_id, second), (_, other) = rows
+    assert first_id != second_id
+    assert not any(first[n : n + 8] in second for n in range(0, len(first) - 8, 8))
+    assert len(first) == len(other)
 
 
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
         (lambda key: key.unlink(), "missing"),
-        (lambda key: key.write_bytes(bytes(32)), "does not open"),
-        (lambda key: key.write_bytes(b"short"), "not a key"),
+        (lambda key: key.write_text('{"keys": []}'), "does not open"),
+        (lambda key: key.write_bytes(b"\xffshort"), "not a key"),
         (lambda key: key.chmod(0o644), "chmod 600"),
     ],
 )
-def test_without_its_key_the_store_is_locked_and_untouched(cli, database, key, finger, harm, cause):
-    before = database.read_bytes()
+def test_without_its_key_the_store_is_locked_and_untouched(cli, folder, key, finger, harm, cause):
+    before = disk(folder)
     harm(key)
     for outcome in (cli("verify", finger(0)[4]), cli("enroll", "eve", finger(2)[0])):
         assert outcome.status == 4
         assert cause in outcome.err
-    assert database.read_bytes() == before
+    assert disk(folder) == before
 
 
 @pytest.mark.parametrize(
-    "change", ["sealed = substr(sealed, 2)", "sealed = ''", "sealed = 7", "id = id + 1"]
+    "change", ["value = substr(value, 2)", "value = ''", "value = 7", "id = id + 1"]
 )
-def test_a_tampered_record_matches_nobody_and_spares_the_rest(cli, database, finger, change):
-    sql(database, f"UPDATE records SET {change} WHERE id = (SELECT min(id) FROM records)")
-    assert sorted(cli("verify", finger(n)[4]).status for n in (0, 1)) == [0, 4]
-    assert "delete --damaged" in cli("list").err
-    assert cli("delete", "--damaged").status == 0
-    assert sorted(cli("verify", finger(n)[4]).status for n in (0, 1)) == [0, 1]
+def test_a_record_edited_in_both_files_matches_nobody_and_is_named(
+    cli, folder, finger, admitted, change
+):
+    sql(folder, f"UPDATE sealed SET {change} WHERE id = ?", sql(folder, LARGEST)[0][0])
+    assert admitted() == [None, "benedict", None]
+    assert cli("verify", finger(0)[4]).status == cli("list").status == 4
+    assert "'right-index of annabelle' is lost" in cli("doctor").out
+    assert cli("delete", "--damaged").status == cli("doctor").status == 0
+    assert [cli("verify", finger(n)[4]).status for n in (0, 1)] == [1, 0]
 
 
-def test_a_record_from_another_store_is_not_accepted(cli, database, finger, tmp_path):
+def test_swapped_records_open_nothing(folder, admitted):
+    (one, first), (other, second) = sql(folder, LARGEST)
+    for row in ((one, second), (other, first)):
+        sql(folder, "REPLACE INTO sealed VALUES (?, ?)", *row)
+    assert admitted() == [None, None, None]
+
+
+def test_records_copied_in_or_put_back_are_noticed_and_open_nothing(
+    cli, folder, finger, admitted, tmp_path
+):
+    copy = shutil.copytree(folder, tmp_path / "copy")  # under the very same key
+    cli("enroll", "eve", *finger(2)[:4], "--store", copy)
+    cli("delete", "annabelle")
+    for row in sql(copy, "SELECT * FROM sealed"):
+        sql(folder, "INSERT OR IGNORE INTO sealed VALUES (?, ?)", *row)
+    assert admitted() == [None, "benedict", None]
+    assert "rows added" in cli("list").err
+    assert [cli("doctor", *more).status for more in ([], ["--repair"])] == [4, 0]
+
+
+@pytest.mark.parametrize("name", BOTH)
+def test_one_file_rolled_back_or_removed_changes_nothing(cli, folder, admitted, name):
+    old = (folder / name).read_bytes()
+    cli("delete", "annabelle")
+    for harm in (lambda path: path.write_bytes(old), lambda path: path.unlink()):
+        harm(folder / name)
+        assert admitted() == [None, "benedict", None]
+        assert name in cli("doctor").out
+        assert cli("doctor", "--repair").status == 0
+
+
+def test_files_of_two_stores_are_not_mixed(cli, folder, finger, tmp_path):
     cli("enroll", "eve", *finger(2)[:4], "--store", tmp_path / "other")
-    (row,) = sql(tmp_path / "other" / "store.db", "SELECT * FROM records")
-    sql(database, "INSERT INTO records VALUES (?, ?)", *row)
-    assert cli("verify", finger(2)[4]).status == 4
+    shutil.copy(tmp_path / "other" / "mirror.db", folder)
+    assert "different stores" in cli("verify", finger(2)[4]).err
+
+
+def test_no_flipped_byte_costs_anything_or_stops_a_change(tmp_path):
+    site, rng = Site.within(tmp_path), np.random.default_rng(0)
+    records = [Record(str(n), "left-ring", "", (rng.bytes(2000),) * (1 + n % 3)) for n in range(5)]
+    with site.open(write=True) as store:
+        for record in records:
+            store.add(record)
+    clean = (site.folder / BOTH[0]).read_bytes()
+    structure = [page + n for page in range(0, len(clean), 4096) for n in range(16)]
+    for place in [*range(120), *range(4000, 4096), *structure, *rng.choice(len(clean), 150)]:
+        damaged = bytearray(clean)
+        damaged[place] ^= rng.integers(1, 256)
+        for name, data in zip(rng.permutation(BOTH), (damaged, clean), strict=True):
+            (site.folder / name).write_bytes(data)
+        with site.open() as store:
+            assert list(store.read().records.values()) == records
+        with site.open(write=True) as store:
+            store.drop("finger", records[0].key)
+        with site.open() as store:
+            assert list(store.read().records.values()) == records[1:]
+
+
+def test_doctor_names_the_record_of_a_flipped_byte(cli, folder, admitted):
+    data = bytearray((folder / "store.db").read_bytes())
+    data[data.index(sql(folder, LARGEST)[0][1][-40:])] ^= 1
+    (folder / "store.db").write_bytes(data)
+    assert admitted() == ["annabelle", "benedict", None]
+    outcome = cli("doctor")
+    assert outcome.status == 4
+    assert "'right-index of annabelle' is damaged in store.db" in outcome.out
 
 
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "Upgrade fpedge"),
-        (lambda path: sql(path, "PRAGMA application_id = 5"), "not an fpedge store"),
-        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
+        (lambda path: sql(path.parent, "PRAGMA user_version = 3"), "Upgrade fpedge"),
+        (lambda path: sql(path.parent, "PRAGMA application_id = 5"), "not an fpedge store"),
+        (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
+        (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: path.write_bytes(b"not a database" * 99), "damaged"),
     ],
 )
-def test_a_store_that_cannot_be_read_is_left_alone(cli, database, finger, harm, cause):
-    harm(database)
-    before = database.read_bytes()
+def test_a_store_that_cannot_be_read_is_left_alone(cli, folder, finger, harm, cause):
+    for name in BOTH:
+        harm(folder / name)
+    before = disk(folder)
     outcome = cli("enroll", "eve", finger(2)[0])
-    assert (outcome.status, database.read_bytes()) == (4, before)
+    assert (outcome.status, disk(folder)) == (4, before)
     assert cause in outcome.err
 
 
@@ -127,5 +222,5 @@ def test_simultaneous_first_enrolments_share_one_key_and_claim_a_finger_once(cli
 @pytest.mark.parametrize("impressions", [1, 10, 400])
 def test_the_threshold_keeps_the_odds_for_the_whole_store(finger, impressions):
     template = fpedge.extract(finger(0)[0]).to_bytes()
-    roll = Roll([Record("ann", "left-ring", "", (template,))] * impressions, current_manifest())
+    roll = Roll([Record("ann", "left-ring", "", (template,))] * impressions, [current_manifest()])
     assert impressions * 10 ** (-roll.threshold / 10) == pytest.approx(1 / 50_000)

@@ -17,6 +17,10 @@ class StoreError(FpedgeError):
     """The store or its key cannot be used."""
 
 
+class LostError(StoreError):
+    """An entry of the store fails authentication in both of its files."""
+
+
 class EnrolmentError(FpedgeError):
     """An enrolment was refused, and the store is unchanged."""
 

@@ -27,9 +27,13 @@ def clean_name(typed: str) -> str:
     return name
 
 
-def same_name(a: str, b: str) -> bool:
+def person_key(name: str) -> str:
     """Case is ignored, or deleting `alice` would leave `Alice` with a key to the door."""
-    return a.casefold() == b.casefold()
+    return name.casefold()
+
+
+def same_name(a: str, b: str) -> bool:
+    return person_key(a) == person_key(b)
 
 
 def clean_finger(typed: str) -> str:

@@ -1,15 +1,13 @@
 """What the tools have set or measured, kept so that every program finds its reader again."""
 
 import json
-import os
-import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
 from fpedge_sensors.errors import ReaderError
+from fpedge_sensors.files import write_whole
 
 
 @dataclass
@@ -31,24 +29,4 @@ class Memory:
             raise ReaderError(f"{cls.path()} is damaged: {error}. Mend or restore it.") from error
 
     def save(self) -> None:
-        write_json(self.path(), asdict(self))
-
-
-def write_json(path: Path, value: Any) -> None:
-    """For its owner alone; whole, and on the disk, before this returns."""
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-        json.dump(value, draft, indent=2)
-        draft.flush()
-        os.fsync(draft.fileno())
-    os.replace(draft.name, path)
-    sync_folder(path.parent)
-
-
-def sync_folder(path: Path) -> None:
-    """Make a file's new name outlast a power cut."""
-    folder = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+        write_whole(self.path(), json.dumps(asdict(self), indent=2).encode())

@@ -37,14 +37,20 @@ class Capture:
     dpi: float
     sensor: Sensor
     raw: Pixels = field(repr=False)  # in the sensor's own pixels
+    idle: Pixels | None = field(default=None, repr=False)  # as `image`, from before the touch
 
     @classmethod
-    def of(cls, raw: Pixels, dpi: tuple[float, float], sensor: Sensor) -> "Capture":
+    def of(
+        cls, raw: Pixels, dpi: tuple[float, float], sensor: Sensor, idle: Pixels | None = None
+    ) -> "Capture":
         """The coarser axis is stretched, so that no detail is lost."""
         finest = max(dpi)
         size = [round(side * finest / own) for side, own in zip(raw.shape[::-1], dpi, strict=True)]
-        image = cv2.resize(raw, size, interpolation=cv2.INTER_CUBIC)
-        return cls(np.asarray(image, np.uint8), finest, sensor, raw)
+
+        def squared(pixels: Pixels) -> Pixels:
+            return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC), np.uint8)
+
+        return cls(squared(raw), finest, sensor, raw, None if idle is None else squared(idle))
 
 
 class Reader(ABC):
@@ -69,7 +75,8 @@ class Reader(ABC):
                 if self._take(deadline):
                     taken()
                     raw = self._fetch(progress)
-                    return Capture.of(raw, self.true_dpi or self.info.dpi, self.info.sensor)
+                    dpi = self.true_dpi or self.info.dpi
+                    return Capture.of(raw, dpi, self.info.sensor, self._idle())
             except DamagedImageError as error:
                 damage.append(error)
             if time.monotonic() >= deadline:
@@ -104,6 +111,10 @@ class Reader(ABC):
 
     @abstractmethod
     def _is_lifted(self) -> bool: ...
+
+    def _idle(self) -> Pixels | None:
+        """The empty sensor shortly before the picture, if the reader shows it."""
+        return None
 
     def __enter__(self) -> Self:
         return self

@@ -31,7 +31,7 @@ class DescriptorConfig(Schedule):
 
 
 @dataclass(frozen=True)
-class EmbeddingConfig:
+class SampleConfig:
     fingers: int
     impressions: int
 
@@ -46,7 +46,8 @@ class Config:
     seed: int
     minutiae: MinutiaeConfig
     descriptor: DescriptorConfig
-    embedding: EmbeddingConfig
+    embedding: SampleConfig
+    skin: SampleConfig
     export: ExportConfig
 
 
@@ -68,7 +69,8 @@ def load_config(path: Path | None = None) -> Config:
         values["seed"],
         MinutiaeConfig(**values["minutiae"]),
         DescriptorConfig(**values["descriptor"]),
-        EmbeddingConfig(**values["embedding"]),
+        SampleConfig(**values["embedding"]),
+        SampleConfig(**values["skin"]),
         ExportConfig(**values["export"]),
     )
     if config.minutiae.crop % SIZE_STEP:

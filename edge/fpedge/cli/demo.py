@@ -22,30 +22,29 @@ def demo(out: Output) -> None:
     """Enrol and verify synthetic fingers in a temporary store."""
     import numpy as np
 
-    from fpedge.api import extract
-    from fpedge.inference.loading import current_manifest
-    from fpedge.store import open_store
+    from fpedge.store import Site
     from fpedge.synthetic.samples import sample_images
     from fpedge.workflows.enrol import enrol
     from fpedge.workflows.roll import Roll
+    from fpedge.workflows.sample import Sample
     from fpedge.workflows.verify import verify
 
-    manifest, attempts = current_manifest(), []
+    attempts = []
     with (
         tempfile.TemporaryDirectory() as folder,
-        open_store(Path(folder), Path(folder, "key"), write=True) as store,
+        Site.within(Path(folder)).open(write=True) as store,
     ):
         for number, name in enumerate(PEOPLE):
             *enrolled, later = sample_images(number, ENROLLED_IMPRESSIONS + 1)
-            impressions = {f"{name} {n}": extract(image) for n, image in enumerate(enrolled, 1)}
-            report_enrolment(out, enrol(store, name, "right-index", impressions, manifest))
+            impressions = {f"{name} {n}": Sample.read(image) for n, image in enumerate(enrolled, 1)}
+            report_enrolment(out, enrol(store, name, "right-index", impressions))
             attempts.append((f"{name} again", later, "match", name))
-        roll = Roll(store.read().records.values(), manifest)
+        roll = Roll.of(store, store.read().records.values())
 
     attempts.append(("a stranger", sample_images(len(PEOPLE), 1)[0], "no-match", ""))
     attempts.append(("an empty sensor", np.full((360, 320), 255, np.uint8), "retry", ""))
     for label, image, result, name in attempts:
-        verdict = verify(extract(image), roll)
+        verdict = verify(Sample.read(image), roll)
         report_verdict(out, label, verdict)
         if (verdict.result, verdict.record.user if verdict.record else "") != (result, name):
             raise ModelError(f"{label} should have given {result}. Install fpedge again.")

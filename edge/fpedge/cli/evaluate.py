@@ -23,6 +23,10 @@ MEAN_DOOR = (
     "{accepted:.1%} accepted ({accepted_after_learning:.1%} with learning, "
     "{accepted_in_large_door:.1%} among 400 fingers)"
 )
+DISCARD = (
+    "FNMR at score 50 is {fnmr_at_score_50:.2%}, and {fnmr_after_discard:.2%} without the worst "
+    "tenth of the images"
+)
 EMBEDDING = (
     "EER {embedding_eer:.2%}; {embedding_shortlisted:.2%} of matching pairs in the first 1 %"
 )
@@ -30,7 +34,7 @@ EMBEDDING = (
 
 @click.command("eval")
 @click.argument("folders", nargs=-1, required=True, type=PATH)
-@click.option("--plots", type=PATH, metavar="FOLDER", help="Write DET, CMC and calibration plots.")
+@click.option("--plots", type=PATH, metavar="FOLDER", help="Write the plots there.")
 @click.option(
     "--enrol",
     "enrolled",
@@ -58,6 +62,13 @@ EMBEDDING = (
     help="Move each crop these pixels, in a random direction.",
 )
 @click.option("--bits", type=click.IntRange(1, 8), default=8, help="Keep these bits of each pixel.")
+@click.option(
+    "--residue",
+    type=click.IntRange(1, 100_000),
+    metavar="TRIALS",
+    help="Also try residue and scratches, this often in each folder.",
+)
+@click.option("--proxies", is_flag=True, help="Also try to tell fingers by their proxies.")
 @dpi_option
 @json_option
 @click.pass_obj
@@ -67,6 +78,8 @@ def evaluate(
     folders: list[Path],
     plots: Path | None,
     enrolled: int | None,
+    residue: int | None,
+    proxies: bool,
     dpi: float | None,
     **conditions: Any,
 ) -> None:
@@ -76,7 +89,9 @@ def evaluate(
     """
     from fpedge.evaluation.conditions import Conditions
     from fpedge.evaluation.dataset import read_dataset, run_trial
+    from fpedge.evaluation.proxy_audit import audit_proxies
     from fpedge.evaluation.report import assess, mean_summary
+    from fpedge.evaluation.residue_trials import try_residue
     from fpedge.inference.loading import current_manifest, current_networks
 
     reports = []
@@ -84,6 +99,10 @@ def evaluate(
         trial = run_trial(dataset, current_networks(), dpi, Conditions(**conditions))
         reports.append(assess(trial, current_manifest(), enrolled))
         summary = reports[-1].summary()
+        if residue:
+            summary["residue"] = try_residue(trial, current_manifest(), residue)
+        if proxies:
+            summary["proxies"] = audit_proxies(trial, current_manifest())
         out.result(summary, *_describe(summary), "")
     if len(reports) > 1:
         mean = mean_summary(reports)
@@ -110,8 +129,13 @@ def _describe(summary: dict[str, Any]) -> list[str]:
             for group, counts in summary["false_matches"].items()
         ),
         ["  Door", DOOR.format(**summary["door"])],
+        ["  Quality", DISCARD.format(**summary) + f"; {summary['unusable']} unusable"],
         ["  Embedding alone", EMBEDDING.format(**summary)],
     ]
+    for part in ("residue", "proxies"):
+        for name, figures in summary.get(part, {}).items():
+            line = ", ".join(f"{key} {value:.4g}" for key, value in figures.items())
+            rows.append([f"  {part.title()}, {name}".replace("_", " "), line.replace("_", " ")])
     return [title.format(**summary), *table(rows)]
 
 
@@ -127,6 +151,7 @@ def _mean_rows(mean: dict[str, Any]) -> list[list[str]]:
         *_rate_rows(mean),
         ["  FNMR at score 40", f"{mean['fnmr_at_score_40']:.2%}"],
         ["  Door", MEAN_DOOR.format(**mean["door"])],
+        ["  Quality", DISCARD.format(**mean)],
         ["  Embedding alone", EMBEDDING.format(**mean)],
     ]
 

@@ -1,12 +1,13 @@
-"""`export`: minutiae for other systems."""
+"""`export` and `proxy`: what may leave the store of a finger."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from fpedge.cli.options import PATH, checked_by, chosen_store, dpi_option, json_option, store_option
+from fpedge.cli.options import PATH, checked_by, dpi_option, json_option, store_option
 from fpedge.cli.output import Output
+from fpedge.cli.place import chosen_store
 from fpedge.errors import InputError, UnusableCaptureError
 from fpedge.names import clean_finger, clean_name
 from fpedge.private import create_private
@@ -14,6 +15,7 @@ from fpedge.private import create_private
 if TYPE_CHECKING:
     from fpedge.recognition.standards import Standard
     from fpedge.recognition.template import Template
+    from fpedge.store import Record
 
 
 @click.command()
@@ -62,20 +64,44 @@ def export(
 
 
 def _from_image(image: Path, dpi: float | None) -> "Template":
-    from fpedge.api import extract
-    from fpedge.workflows.verify import capture_fault
+    from fpedge.workflows.sample import Sample
 
-    template = extract(image, dpi)
-    if fault := capture_fault(template):
-        raise UnusableCaptureError(f"{image}: {fault}")
-    return template
+    sample = Sample.read(image, dpi)
+    if sample.quality.fault:
+        raise UnusableCaptureError(f"{image}: {sample.quality.hint}")
+    return sample.template
 
 
 def _from_store(user: str, finger: str | None) -> tuple[str, list["Template"]]:
     from fpedge.api import Template
 
+    record = _only_record(user, finger)
+    return record.finger, list(map(Template.from_bytes, record.templates))
+
+
+def _only_record(user: str, finger: str | None) -> "Record":
     with chosen_store() as store:
         record, *others = store.read().require_owned_by(user, finger).values()
     if others:
         raise InputError(f"{user} has several fingers enrolled. Name one with -f.")
-    return record.finger, list(map(Template.from_bytes, record.templates))
+    return record
+
+
+@click.command()
+@click.argument("name", callback=checked_by(clean_name))
+@click.option("-f", "--finger", callback=checked_by(clean_finger), help="If NAME has several.")
+@click.option(
+    "-o", "--output", type=PATH, default="proxy.png", show_default=True, help="The PNG to write."
+)
+@store_option
+@json_option
+@click.pass_obj
+def proxy(out: Output, name: str, finger: str | None, output: Path) -> None:
+    """Write the picture that stands in for NAME's finger. It is not a fingerprint."""
+    from fpedge.evaluation import pictures
+    from fpedge.proxy.glyphs import picture
+
+    record = _only_record(name, finger)
+    pictures.save(picture(record.proxy), output)
+    fields = {"user": record.user, "finger": record.finger, "picture": str(output)}
+    out.result(fields, f"Wrote {output}")

@@ -8,7 +8,20 @@ from typing import NoReturn
 import click
 
 from fpedge import __version__
-from fpedge.cli import bench, demo, evaluate, export, inspect, people, reader, train, verify
+from fpedge.cli import (
+    bench,
+    demo,
+    doctor,
+    evaluate,
+    export,
+    inspect,
+    people,
+    quality,
+    reader,
+    safekeeping,
+    train,
+    verify,
+)
 from fpedge.cli.options import json_option, store_option
 from fpedge.cli.output import Output, Status
 from fpedge.errors import FpedgeError, UnusableCaptureError
@@ -19,7 +32,13 @@ COMMANDS = [
     verify.verify,
     people.list_fingers,
     people.delete,
+    safekeeping.backup,
+    safekeeping.restore,
+    safekeeping.rotate,
+    doctor.doctor,
     demo.demo,
+    quality.quality,
+    export.proxy,
     reader.reader,
     inspect.inspect,
     export.export,

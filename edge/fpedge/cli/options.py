@@ -1,19 +1,14 @@
-"""Options that several commands share, and where the store and its key are."""
+"""Options that several commands share."""
 
-import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from fpedge.errors import InputError
 from fpedge.imaging.resolution import choose_resolution
 from fpedge_sensors.errors import ReaderError
-
-if TYPE_CHECKING:
-    from fpedge.store import Store
 
 PATH = click.Path(path_type=Path, readable=False)  # an unreadable file is not wrong usage
 
@@ -59,24 +54,3 @@ dpi_option = click.option(
     callback=checked_by(lambda dpi: choose_resolution(dpi)[0]),
     help="The images' resolution, 250 to 1000.  [default: the file's own if plausible, or 500]",
 )
-
-
-def store_folder() -> Path:
-    import platformdirs
-
-    folder = click.get_current_context().meta.get("store") or os.environ.get("FPEDGE_STORE")
-    return Path(folder or platformdirs.user_data_path("fpedge") / "store").expanduser()
-
-
-def chosen_store(**how: Any) -> AbstractContextManager["Store"]:
-    """`open_store`, on the folder and the key that the user named."""
-    import platformdirs
-
-    from fpedge.store import open_store
-
-    key_file = os.environ.get("FPEDGE_KEY_FILE")
-    return open_store(
-        store_folder(),
-        Path(key_file or platformdirs.user_config_path("fpedge") / "store.key").expanduser(),
-        **how,
-    )

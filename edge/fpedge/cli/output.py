@@ -4,9 +4,12 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from fpedge.quality.assessment import Quality
 
 
 class Status(IntEnum):
@@ -37,6 +40,16 @@ class Output:
 
     def warn(self, message: str) -> None:
         click.echo(f"fpedge: {_inert(message)}", err=True)
+
+
+def describe_quality(quality: "Quality") -> str:
+    judged = "" if quality.fault else f"Quality {quality.score}, {quality.condition} skin."
+    return f"{judged} {quality.hint or ''}".strip()
+
+
+def quality_fields(quality: "Quality") -> dict[str, Any]:
+    fields = {"score": quality.score, "condition": quality.condition}
+    return {**fields, "usable": quality.usable, "hint": quality.hint}
 
 
 def table(rows: Sequence[Sequence[object]]) -> list[str]:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fpedge.cli.options import PATH, checked_by, chosen_store, dpi_option, json_option, store_option
-from fpedge.cli.output import Output, table
+from fpedge.cli.options import PATH, checked_by, dpi_option, json_option, store_option
+from fpedge.cli.output import Output, quality_fields, table
+from fpedge.cli.place import chosen_site, chosen_store
 from fpedge.cli.touching import (
     door_reader,
     offer_speed,
@@ -19,7 +20,6 @@ from fpedge.cli.touching import (
 from fpedge.names import clean_finger, clean_name
 
 if TYPE_CHECKING:
-    from fpedge.recognition.template import Template
     from fpedge.store import Record
     from fpedge.workflows.enrol import Enrolment
 
@@ -59,26 +59,24 @@ def enroll(
     spec: str | None,
 ) -> None:
     """Enrol one finger of NAME, from several IMAGES of it or from the reader."""
-    from fpedge.api import extract
-    from fpedge.inference.loading import current_manifest
-    from fpedge.workflows import touch
     from fpedge.workflows.enrol import enrol, require_count, require_vacant
-
-    def finish(impressions: dict[str, "Template"]) -> None:
-        with chosen_store(write=True) as store:
-            enrolment = enrol(store, name, finger, impressions, current_manifest(), replace)
-        report_enrolment(out, enrolment)
+    from fpedge.workflows.sample import Sample
+    from fpedge.workflows.touch import Request, enrol_at
 
     require_files_for(dpi, images)
     if images:
         require_count(len(images))
-        finish({str(path): extract(path, dpi) for path in images})
+        samples = {str(path): Sample.read(path, dpi) for path in images}
+        with chosen_store(write=True) as store:
+            enrolment = enrol(store, name, finger, samples, replace)
+        report_enrolment(out, enrolment)
         return
     with chosen_store() as store:  # a refusal should come before the touches
         require_vacant(store.read(), name, finger, replace)
     with door_reader(spec) as reader:
         offer_speed(out, reader)
-        finish(touch.impressions(reader, touches, timeout, prompt))
+        request = Request(name, finger, replace, touches, timeout)
+        report_enrolment(out, enrol_at(reader, chosen_site(), request, prompt))
         show_outcome(reader, accepted=True)
 
 
@@ -88,9 +86,14 @@ def report_enrolment(out: Output, enrolment: "Enrolment") -> None:
     line = f"Enrolled the {record.finger} of {record.user} from {count} impression(s)."
     if left_out:
         line += f" Left out, for overlapping no other: {', '.join(left_out)}."
-    if count < ADVISED_IMPRESSIONS:
-        line += f" {ADVISED_IMPRESSIONS} or more are recognised more reliably."
-    out.result({"result": "enrolled", **_describe(record), "left_out": left_out}, line)
+    qualities = enrolment.qualities
+    if sum(quality.usable for quality in qualities.values()) < ADVISED_IMPRESSIONS:
+        line += f" {ADVISED_IMPRESSIONS} or more good ones are recognised more reliably."
+    captures = [{"image": label, **quality_fields(one)} for label, one in qualities.items()]
+    scores = ", ".join(f"{one.score} ({one.condition})" for one in qualities.values())
+    hint = min(qualities.values(), key=lambda one: (not one.hint, one.score)).hint
+    fields = {**_describe(record), "left_out": left_out, "captures": captures, "hint": hint}
+    out.result({"result": "enrolled", **fields}, line, f"Quality: {scores}. {hint or ''}".strip())
 
 
 @click.command("list")
@@ -109,7 +112,7 @@ def list_fingers(out: Output) -> None:
         out.text(*table([[key.upper() for key in rows[0]], *([*row.values()] for row in rows)]))
     else:
         out.text("Nobody is enrolled.")
-    contents.require_undamaged()
+    contents.require_whole()
 
 
 @click.command()
@@ -121,16 +124,14 @@ def list_fingers(out: Output) -> None:
 @click.pass_obj
 def delete(out: Output, name: str | None, finger: str | None, damaged: bool) -> None:
     """Delete every finger of NAME."""
+    from fpedge.workflows import delete as deleting
+
     if damaged == bool(name):
         raise click.UsageError("Give either NAME or --damaged.")
     with chosen_store(write=True) as store:
-        contents = store.read()
-        rows = list(contents.require_owned_by(name, finger)) if name else contents.damaged
-        store.remove(rows)
+        count = deleting.delete(store, name, finger) if name else deleting.delete_damaged(store)
     whose = f"finger(s) of {name}" if name else "damaged record(s)"
-    out.result(
-        {"result": "deleted", "user": name, "records": len(rows)}, f"Deleted {len(rows)} {whose}."
-    )
+    out.result({"result": "deleted", "user": name, "records": count}, f"Deleted {count} {whose}.")
 
 
 def _describe(record: "Record") -> dict[str, Any]:

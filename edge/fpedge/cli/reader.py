@@ -5,8 +5,9 @@ from functools import partial
 import click
 
 from fpedge.cli import reader_checks
-from fpedge.cli.options import checked_by, json_option, store_folder, store_option
+from fpedge.cli.options import checked_by, json_option, store_option
 from fpedge.cli.output import Output, table
+from fpedge.cli.place import chosen_store
 from fpedge.cli.touching import chosen_reader, confirm, reader_option, yes_option
 from fpedge_sensors.errors import ReaderError
 from fpedge_sensors.spec import parse_option
@@ -62,7 +63,8 @@ def pair(out: Output, add: bool, spec: str | None) -> None:
         identity = device.info.identity
     if identity is None:
         raise ReaderError("files need no pairing. Name a real reader.")
-    pairing.pair(store_folder(), [*(pairing.paired(store_folder()) if add else []), identity])
+    with chosen_store(write=True) as store:
+        pairing.pair(store, [*(pairing.paired(store) if add else []), identity])
     out.result({"result": "paired", "identity": identity}, f"Paired {identity}.")
 
 
@@ -106,11 +108,13 @@ def set_settings(
         if packet_size:
             settings.set_packet_size(device, packet_size)
         if locks:
-            before, known = device.info.identity, pairing.paired(store_folder())
+            with chosen_store() as store:
+                before, known = device.info.identity, pairing.paired(store)
             settings.set_credentials(device, address=address, password=password)
             if before in known:
                 now = str(device.info.identity)
-                pairing.pair(store_folder(), [now if one == before else one for one in known])
+                with chosen_store(write=True) as store:
+                    pairing.pair(store, [now if one == before else one for one in known])
         waiting = bool(baud and not settings.set_baud(device, baud))
     line = "Switch the module off and on to use the new rate." if waiting else "Set, and read back."
     out.result({"result": "set", "needs_restart": waiting}, line)

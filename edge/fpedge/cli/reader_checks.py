@@ -11,7 +11,7 @@ import click
 from fpedge.cli.options import PATH, json_option
 from fpedge.cli.output import Output, Status, table
 from fpedge.cli.touching import (
-    SIMULATED_TOUCHES,
+    SIMULATED_FINGER,
     chosen_reader,
     confirm,
     prompt,
@@ -170,12 +170,13 @@ def simulate(out: Output, model: str, images: list[Path], timed: bool) -> None:
     from threading import Event
 
     from fpedge.imaging.files import load_scan
-    from fpedge.synthetic.samples import sample_images
+    from fpedge.synthetic.samples import endless_touches
     from fpedge_sensors import simulators
 
-    prints = [load_scan(path).pixels for path in images] or sample_images(2, SIMULATED_TOUCHES)
+    prints = [load_scan(path).pixels for path in images]
+    touches = itertools.cycle(prints) if prints else endless_touches(SIMULATED_FINGER)
     with (
-        simulators.simulate(model, itertools.cycle(prints), timed=timed) as module,
+        simulators.simulate(model, touches, timed=timed) as module,
         suppress(KeyboardInterrupt),
     ):
         out.result({"reader": module.port}, f"Use --reader {module.port}. Press Ctrl-C to stop.")

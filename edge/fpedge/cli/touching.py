@@ -8,15 +8,15 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
-from fpedge.cli.options import store_folder
-from fpedge.cli.output import Output
+from fpedge.cli.output import Output, describe_quality
+from fpedge.cli.place import chosen_site
 from fpedge_sensors.errors import ReaderError
 
 if TYPE_CHECKING:
     from fpedge.workflows.touch import Event
     from fpedge_sensors import Reader
 
-SIMULATED_TOUCHES = 12
+SIMULATED_FINGER = 2
 
 reader_option = click.option(
     "--reader",
@@ -41,13 +41,13 @@ def chosen_reader(spec: str | None, record: IO[str] | None = None) -> Iterator["
 
     with ExitStack() as stack:
         if spec and spec.startswith("sim:"):
-            from fpedge.synthetic.samples import sample_images
+            from fpedge.synthetic.samples import endless_touches
             from fpedge_sensors.simulators import MODELS, simulate
 
             model = spec.removeprefix("sim:")
             if model not in MODELS:
                 raise click.BadParameter(f"simulate one of {', '.join(MODELS)}.")
-            spec = stack.enter_context(simulate(model, sample_images(2, SIMULATED_TOUCHES))).port
+            spec = stack.enter_context(simulate(model, endless_touches(SIMULATED_FINGER))).port
         yield stack.enter_context(open_reader(spec, record))
 
 
@@ -59,7 +59,7 @@ def door_reader(spec: str | None) -> Iterator["Reader"]:
 
     with chosen_reader(spec) as reader:
         if not (spec or "").startswith("sim:"):
-            require_paired(store_folder(), reader.info.identity)
+            require_paired(chosen_site(), reader.info.identity)
         current_networks()
         yield reader
 
@@ -92,8 +92,9 @@ def prompt(event: "Event") -> None:
             click.echo(f"\rReceiving {event.done:4.0%}\r", nl=False, err=True)
         return
     place = f"Touch the sensor ({event.label})." if event.label else "Touch the sensor."
-    words = {"place": place, "lift": "Lift your finger.", "again": event.label}
-    click.echo(("\033[K" if live else "") + words[event.kind], err=True)
+    words = {"place": place, "lift": "Lift your finger."}
+    line = describe_quality(event.quality) if event.quality else words[event.kind]
+    click.echo(("\033[K" if live else "") + line, err=True)
 
 
 def confirm(yes: bool, question: str) -> None:

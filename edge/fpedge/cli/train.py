@@ -54,6 +54,29 @@ _network_command("embedding", "Fit the embedding to what the other two networks 
 
 @train.command()
 @run_argument
+@click.argument("folders", nargs=-1, type=PATH)
+@config_option
+@json_option
+@click.pass_obj
+def skin(out: Output, run: Path, folders: list[Path], config: Path | None) -> None:
+    """Train the skin classifier on generated prints, or on those in FOLDERS.
+
+    Each of FOLDERS holds three folders of images: dry, standard and wet.
+    """
+    _require_extra()
+    from fpedge_training.config import load_config
+    from fpedge_training.skin import train_skin
+
+    path, tested = train_skin(load_config(config), run, list(folders))
+    out.result(
+        {"result": "trained", "model": str(path), **tested},
+        "Right for {accuracy:.1%} of the {tested} prints kept out of training.".format(**tested),
+        f"Wrote {path}. Set FPEDGE_SKIN_MODEL to that file to use it.",
+    )
+
+
+@train.command()
+@run_argument
 @folders_argument
 @config_option
 @json_option
@@ -113,5 +136,5 @@ def _export(out: Output, run: Path, folders: list[Path], config_file: Path | Non
 
 
 def _require_extra() -> None:
-    if not all(map(importlib.util.find_spec, ("torch", "onnx", "onnxscript"))):
+    if not all(map(importlib.util.find_spec, ("torch", "onnx", "onnxscript", "sklearn"))):
         raise FpedgeError('training needs the train extra. In a clone, run: pip install ".[train]"')

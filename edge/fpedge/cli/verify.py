@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fpedge.cli.options import PATH, checked_by, chosen_store, dpi_option, json_option, store_option
+from fpedge.cli.options import PATH, checked_by, dpi_option, json_option, store_option
 from fpedge.cli.output import Output, Status
+from fpedge.cli.place import chosen_site
 from fpedge.cli.touching import (
     door_reader,
     prompt,
@@ -20,12 +21,11 @@ from fpedge.names import clean_name
 from fpedge_sensors.errors import NoFingerError
 
 if TYPE_CHECKING:
-    from fpedge.recognition.template import Template
-    from fpedge.store import Record
+    from fpedge.workflows.judge import Judge
     from fpedge.workflows.verify import Verdict
 
 STATUSES = {"match": Status.DONE, "no-match": Status.NO_MATCH, "retry": Status.UNUSABLE}
-LEARNING_PATIENCE = 0.2  # seconds to wait for a busy store, with someone at the door
+PATIENCE = 1.0  # seconds to wait for a busy store, with someone at the door
 
 
 @click.command()
@@ -48,84 +48,53 @@ def verify(
     spec: str | None,
 ) -> Status:
     """Say whose finger each of IMAGES shows, or is on the reader. Exits 0 only if all match."""
+    from fpedge.workflows.judge import Judge
+
     require_files_for(dpi, images)
-    judge = _Judge(out, user, learn=not no_learn)
-    status = max(judge.file(path, dpi) for path in images) if images else judge.touch(spec, timeout)
-    judge.remember()
+    judge = Judge(chosen_site(), user, learn=not no_learn)
+    if images:
+        status = max(_file(out, judge, path, dpi) for path in images)
+    else:
+        status = _touch(out, judge, spec, timeout)
+    try:
+        judge.remember(PATIENCE)
+    except (StoreError, OSError) as error:  # a full or read-only card must not lock anyone out
+        out.warn(f"nothing was learned: {error}")
     return status
 
 
-class _Judge:
-    def __init__(self, out: Output, user: str | None, learn: bool) -> None:
-        self._out, self._user, self._learn = out, user, learn
-        self._lessons: list[tuple[Record, Template]] = []
-        self._read_store()
+def _file(out: Output, judge: "Judge", path: Path, dpi: float | None) -> Status:
+    from fpedge.workflows.sample import Sample
+    from fpedge.workflows.verify import Verdict
 
-    def file(self, path: Path, dpi: float | None) -> Status:
-        from fpedge.api import extract
-        from fpedge.workflows.verify import Verdict
+    try:
+        return report_verdict(out, str(path), judge.decide(Sample.read(path, dpi)))
+    except FpedgeError as error:
+        out.fail(str(error), **_fields(str(path), Verdict("retry", hint=str(error))))
+        return Status.FAILURE
 
+
+def _touch(out: Output, judge: "Judge", spec: str | None, timeout: float) -> Status:
+    from fpedge.workflows.touch import touch
+    from fpedge.workflows.verify import Verdict
+
+    with door_reader(spec) as reader:
         try:
-            return self._decide(str(path), extract(path, dpi))
-        except FpedgeError as error:
-            self._out.fail(str(error), **_fields(str(path), Verdict("retry", hint=str(error))))
-            return Status.FAILURE
-
-    def touch(self, spec: str | None, timeout: float) -> Status:
-        from fpedge.api import extract
-        from fpedge.workflows.touch import touch
-        from fpedge.workflows.verify import Verdict
-
-        with door_reader(spec) as reader:
-            try:
-                # Someone may have been deleted during the wait.
-                capture = touch(reader, timeout, prompt, taken=self._read_store)
-            except NoFingerError as error:
-                report_verdict(self._out, "reader", Verdict("retry", hint=str(error)))
-                return Status.UNUSABLE
-            status = self._decide("reader", extract(capture.image, capture.dpi))
-            show_outcome(reader, accepted=status == Status.DONE)
-        return status
-
-    def remember(self) -> None:
-        from fpedge.workflows.learn import remember
-
-        if not self._lessons:
-            return
-        try:
-            with chosen_store(write=True, patience=LEARNING_PATIENCE) as store:
-                remember(store, self._lessons)
-        except (StoreError, OSError) as error:  # a full or read-only card must not lock anyone out
-            self._out.warn(f"nothing was learned: {error}")
-
-    def _read_store(self) -> None:
-        from fpedge.inference.loading import current_manifest
-        from fpedge.workflows.roll import Roll
-
-        with chosen_store() as store:
-            self._contents = contents = store.read()
-        records = contents.require_owned_by(self._user) if self._user else contents.records
-        self._roll = Roll(records.values(), current_manifest())
-
-    def _decide(self, label: str, probe: "Template") -> Status:
-        from fpedge.workflows import verify as workflow
-        from fpedge.workflows.learn import new_view
-
-        verdict = workflow.verify(probe, self._roll)
-        if verdict.result == "no-match":
-            self._contents.require_undamaged()  # the owner's record may be the damaged one
-        report_verdict(self._out, label, verdict)
-        if self._learn and verdict.record and (view := new_view(probe, verdict.record, self._roll)):
-            self._lessons.append((verdict.record, view))
-        return STATUSES[verdict.result]
+            capture = touch(reader, timeout, prompt)
+        except NoFingerError as error:
+            return report_verdict(out, "reader", Verdict("retry", hint=str(error)))
+        status = report_verdict(out, "reader", judge.decide_touch(capture, reader.info.identity))
+        show_outcome(reader, accepted=status == Status.DONE)
+    return status
 
 
-def report_verdict(out: Output, image: str, verdict: "Verdict") -> None:
-    if verdict.record:
-        detail = f"{verdict.record.user}, {verdict.record.finger} (score {verdict.score:.0f})"
-    else:
-        detail = verdict.hint or f"(best score {verdict.score:.0f})"
-    out.result(_fields(image, verdict), f"{image}: {verdict.result}  {detail}")
+def report_verdict(out: Output, image: str, verdict: "Verdict") -> Status:
+    who = f"{verdict.record.user}, {verdict.record.finger} " if verdict.record else ""
+    quality = verdict.quality
+    figures = f"(score {verdict.score:.0f}; quality {quality.score}, {quality.condition} skin) "
+    detail = who + (figures if quality.score else "") + (verdict.hint or "")
+    out.result(_fields(image, verdict), f"{image}: {verdict.result}  {detail}".rstrip())
+    return STATUSES[verdict.result]
 
 
 def _fields(image: str, verdict: "Verdict") -> dict[str, Any]:
@@ -135,5 +104,7 @@ def _fields(image: str, verdict: "Verdict") -> dict[str, Any]:
         "user": verdict.record and verdict.record.user,
         "finger": verdict.record and verdict.record.finger,
         "score": round(verdict.score, 2),
+        "quality": verdict.quality.score,
+        "condition": verdict.quality.condition,
         "hint": verdict.hint,
     }

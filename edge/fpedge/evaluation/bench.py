@@ -19,12 +19,15 @@ import numpy as np
 from fpedge.api import compare
 from fpedge.imaging.files import load_scan
 from fpedge.inference import onnxruntime_backend
-from fpedge.inference.loading import current_manifest, current_networks
+from fpedge.inference.loading import current_manifest, current_networks, current_skin
 from fpedge.inference.manifest import NETWORKS
-from fpedge.recognition.extractor import Networks, extract
+from fpedge.quality.assessment import Look, assess
+from fpedge.quality.residue import Trace, stale_places
+from fpedge.recognition.extractor import Extraction, Networks, extract
 from fpedge.recognition.template import Template
-from fpedge.store import Record, open_store
+from fpedge.store import Record, Site
 from fpedge.synthetic.samples import sample_images
+from fpedge.workflows.history import OWNED, UNOWNED
 from fpedge.workflows.roll import Roll
 
 MOST_PAIRS = 3200
@@ -85,13 +88,15 @@ def time_images(files: Sequence[Path], dpi: float | None) -> tuple[dict[str, Any
     )
     read = watch.timed("decode", load_scan)
     ours = watch.timed("extract", lambda path: extract(read(path, dpi), networks))
-    peer = _nbis(watch)
-    ours(files[0])
+    screen, peer = watch.timed("screen", _screen), _nbis(watch)
+    screen(ours(files[0]))
     watch.reset()
 
     templates, peer_templates = [], []
     for path in files:
-        templates.append(ours(path).template)
+        seen = ours(path)
+        screen(seen)
+        templates.append(seen.template)
         if peer:
             peer_templates.append(peer(path, templates[-1].dpi))
     our_compare = watch.timed("compare", compare)
@@ -109,6 +114,13 @@ def time_images(files: Sequence[Path], dpi: float | None) -> tuple[dict[str, Any
         if f"nbis-py {stage}" in times
     }
     return {"images": len(files), "ms": times, "times_faster_than_nbis": speed_up}, templates
+
+
+def _screen(seen: Extraction) -> None:
+    """As at a reader that remembers all the touches that it can."""
+    trace = Trace.of(seen)
+    stale_places(trace, [trace] * (UNOWNED + 1), [trace] * OWNED)
+    assess(seen.template, seen.template, Look.of(seen, current_skin()))
 
 
 def _pair_rounds(count: int) -> list[list[list[int]]]:
@@ -141,19 +153,19 @@ def time_stores(templates: Sequence[Template]) -> dict[str, Any]:
     stored = itertools.cycle([template.to_bytes() for template in templates])
     for fingers in STORE_SIZES:
         with tempfile.TemporaryDirectory() as scratch:
-            with open_store(Path(scratch), Path(scratch, "key"), write=True) as store:
+            with Site.within(Path(scratch)).open(write=True) as store:
                 for n in range(fingers):
                     impressions = tuple(itertools.islice(stored, IMPRESSIONS))
                     store.add(Record(str(n), "right-index", "", impressions))
             for probe in templates[:SEARCHES]:
                 roll = watch.timed(f"open {fingers} fingers", _open_roll)(Path(scratch))
-                watch.timed(f"search {fingers} fingers", roll.search)(probe)
+                watch.timed(f"search {fingers} fingers", roll.shelves[0].scores)(probe)
     return {"ms": watch.milliseconds()}
 
 
 def _open_roll(folder: Path) -> Roll:
-    with open_store(folder, folder / "key") as store:
-        return Roll(store.read().records.values(), current_manifest())
+    with Site.within(folder).open() as store:
+        return Roll.of(store, store.read().records.values())
 
 
 def describe_machine() -> dict[str, Any]:

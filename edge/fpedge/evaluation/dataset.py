@@ -18,9 +18,10 @@ from fpedge.errors import InputError
 from fpedge.evaluation.conditions import AS_TAKEN, Conditions
 from fpedge.evaluation.rates import Pairs
 from fpedge.imaging.files import load_scan
-from fpedge.recognition.extractor import Networks, extract
+from fpedge.recognition.extractor import Networks
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.template import Template, embeddings
+from fpedge.workflows.sample import Sample
 
 SUFFIXES = {".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".pgm", ".wsq"}
 MOST_IMAGES = 5000  # 12.5 million pairs
@@ -41,8 +42,12 @@ class Dataset:
 @dataclass(frozen=True)
 class Trial:
     dataset: Dataset
-    templates: list[Template]  # empty ones score 0 and stay in every count
+    samples: list[Sample]  # those with no finger score 0 and stay in every count
     evidence: Floats  # a symmetric matrix
+
+    @property
+    def templates(self) -> list[Template]:
+        return [sample.template for sample in self.samples]
 
     @cached_property
     def cosines(self) -> Floats:
@@ -93,12 +98,13 @@ def run_trial(
     dpi: float | None = None,
     conditions: Conditions = AS_TAKEN,
 ) -> Trial:
-    def template(number: int) -> Template:
+    def sample(number: int) -> Sample:
         scan = conditions.apply(load_scan(dataset.files[number], dpi), seed=number)
-        return extract(scan, networks).template
+        return Sample.of(scan, networks)
 
-    templates = on_every_core(template, range(len(dataset.files)), f"{dataset.name}: extracting")
-    return Trial(dataset, templates, all_pairs(templates, f"{dataset.name}: comparing"))
+    samples = on_every_core(sample, range(len(dataset.files)), f"{dataset.name}: extracting")
+    templates = [sample.template for sample in samples]
+    return Trial(dataset, samples, all_pairs(templates, f"{dataset.name}: comparing"))
 
 
 def all_pairs(templates: Sequence[Template], title: str) -> Floats:

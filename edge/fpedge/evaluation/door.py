@@ -9,11 +9,11 @@ from fpedge.errors import EnrolmentError
 from fpedge.evaluation.dataset import Trial
 from fpedge.inference.manifest import Manifest
 from fpedge.recognition.calibration import threshold
-from fpedge.recognition.template import Template
 from fpedge.store import Record
 from fpedge.workflows.enrol import MOST_IMPRESSIONS, prepare
-from fpedge.workflows.learn import new_view, with_view
+from fpedge.workflows.learn import lesson_in
 from fpedge.workflows.roll import Roll
+from fpedge.workflows.sample import Sample
 from fpedge.workflows.verify import verify
 
 LARGE_DOOR = 400  # fingers
@@ -35,16 +35,16 @@ class Door:
 def run_door(trial: Trial, manifest: Manifest, enrolled: int | None = None) -> Door:
     """Each finger enrols its first `enrolled` impressions, or half; the rest are attempts."""
     records: dict[str, Record] = {}
-    attempts: dict[str, list[Template]] = {}
+    attempts: dict[str, list[Sample]] = {}
     for finger in np.unique(trial.dataset.fingers):
-        own = [trial.templates[n] for n in np.flatnonzero(trial.dataset.fingers == finger)]
+        own = [trial.samples[n] for n in np.flatnonzero(trial.dataset.fingers == finger)]
         count, name = min(enrolled or -(-len(own) // 2), MOST_IMPRESSIONS), str(finger)
         attempts[name] = own[count:]
         with suppress(EnrolmentError):
-            impressions = {str(n): template for n, template in enumerate(own[:count])}
+            impressions = {str(n): sample for n, sample in enumerate(own[:count])}
             records[name] = prepare(name, "right-index", impressions, manifest).record
 
-    roll = Roll(records.values(), manifest)
+    roll = Roll(records.values(), [manifest])
     verdicts = [(name, verify(probe, roll)) for name, own in attempts.items() for probe in own]
     admitted = [(v.record.user == name, v.score) for name, v in verdicts if v.record]
     views = sum(len(record.views) for record in records.values())
@@ -63,15 +63,15 @@ def run_door(trial: Trial, manifest: Manifest, enrolled: int | None = None) -> D
 
 
 def _admitted_while_learning(
-    records: dict[str, Record], attempts: dict[str, list[Template]], manifest: Manifest
+    records: dict[str, Record], attempts: dict[str, list[Sample]], manifest: Manifest
 ) -> list[bool]:
     """For each attempt that matched, whether it matched its own finger."""
     admitted = []
     for turn in range(max(map(len, attempts.values()))):
-        roll = Roll(records.values(), manifest)
+        roll = Roll(records.values(), [manifest])
         for name, own in attempts.items():
             if turn < len(own) and (record := verify(own[turn], roll).record):
                 admitted.append(record.user == name)
-                if view := new_view(own[turn], record, roll):
-                    records[record.user] = with_view(record, view)
+                if lesson := lesson_in(own[turn], record, roll):
+                    records[record.user] = lesson.taught_to(record)
     return admitted

@@ -1,4 +1,4 @@
-"""DET, CMC and calibration plots."""
+"""DET, CMC, calibration and error-against-discard plots."""
 
 from pathlib import Path
 from statistics import NormalDist
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fpedge.arrays import Floats
-from fpedge.evaluation.report import Report
+from fpedge.evaluation.report import DISCARD_SCORE, Report
 
 TICKS = np.array([0.001, 0.01, 0.1, 1, 5, 20, 50])  # per cent
 
@@ -20,8 +20,9 @@ def write_plots(reports: list[Report], folder: Path) -> list[Path]:
     names = [
         report.name.encode(errors="replace").decode().replace("$", r"\$") for report in reports
     ]
-    paths = [folder / "det.png", folder / "cmc.png", folder / "calibration.png"]
-    for path, draw in zip(paths, (_det, _cmc, _calibration), strict=True):
+    plots = {"det": _det, "cmc": _cmc, "calibration": _calibration, "discard": _discard}
+    paths = [folder / f"{name}.png" for name in plots]
+    for path, draw in zip(paths, plots.values(), strict=True):
         figure = Figure(figsize=(6, 5), layout="constrained")
         axes = figure.subplots()
         draw(axes, reports)
@@ -55,6 +56,13 @@ def _cmc(axes: Axes, reports: list[Report]) -> None:
         axes.plot(np.arange(1, len(found) + 1), 100 * found, marker=".")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Rank", ylabel="Identification rate (%)", title="Cumulative match")
+
+
+def _discard(axes: Axes, reports: list[Report]) -> None:
+    for report in reports:
+        axes.plot(100 * report.discard_curve)
+    axes.set(xlabel="Images discarded, lowest quality first (%)", title="Error against discard")
+    axes.set(ylabel=f"FNMR at score {DISCARD_SCORE} (%)")
 
 
 def _calibration(axes: Axes, reports: list[Report]) -> None:

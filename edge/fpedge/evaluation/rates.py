@@ -51,6 +51,10 @@ class Pairs:
         """For each pair, whether its images have the same label."""
         return labels[self._first] == labels[self._second]
 
+    def least(self, values: Integers) -> Integers:
+        """For each pair, the lower of its images' values."""
+        return np.minimum(values[self._first], values[self._second])
+
     def impostors(self, people: Integers | None) -> dict[str, Floats]:
         """The scores of all non-mated pairs; and, if known, of one person's own fingers."""
         groups = {"all": ~self.mated}

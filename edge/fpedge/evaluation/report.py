@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,14 @@ RANKS = (1, 5, 10)
 FIXED_SCORE = 40
 CHECKED_SCORES = (20, 30, 40, 50)
 SHORTLIST_SHARE = 0.01
-AVERAGED = (f"fnmr_at_score_{FIXED_SCORE}", "embedding_eer", "embedding_shortlisted")
+DISCARD_SCORE, DISCARDED, MOST_DISCARDED = 50, 10, 30
+AVERAGED = (
+    f"fnmr_at_score_{FIXED_SCORE}",
+    f"fnmr_at_score_{DISCARD_SCORE}",
+    "fnmr_after_discard",
+    "embedding_eer",
+    "embedding_shortlisted",
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,16 @@ class Report:
 
     def impostor_scores(self) -> dict[str, Floats]:
         return self.pairs.impostors(self.trial.dataset.people)
+
+    @cached_property
+    def discard_curve(self) -> Floats:
+        """FNMR once 0, 1, 2 ... per cent of the images, the lowest in quality, are set aside."""
+        qualities = [sample.quality.score for sample in self.trial.samples]
+        ranks = np.argsort(np.argsort(qualities, kind="stable"))
+        worst = self.pairs.least(ranks)[self.pairs.mated]
+        missed = self.pairs.scores[self.pairs.mated] < DISCARD_SCORE
+        kept = worst >= np.arange(MOST_DISCARDED + 1)[:, None] * len(ranks) // 100
+        return (kept & missed).sum(axis=1) / kept.sum(axis=1).clip(1)
 
     def summary(self) -> dict[str, Any]:
         dataset, scores, mated = self.trial.dataset, self.pairs.scores, self.pairs.mated
@@ -59,6 +77,9 @@ class Report:
                 for group, scores in self.impostor_scores().items()
             },
             "door": asdict(self.door),
+            f"fnmr_at_score_{DISCARD_SCORE}": float(self.discard_curve[0]),
+            "fnmr_after_discard": float(self.discard_curve[DISCARDED]),
+            "unusable": sum(not sample.quality.usable for sample in self.trial.samples),
             "embedding_eer": self.trial.embedding_eer,
             "embedding_shortlisted": self.shortlisted,
         }

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -39,10 +40,10 @@ CONTRACT = {
 
 @dataclass(frozen=True)
 class Manifest:
-    folder: Path
+    folder: Traversable = field(compare=False)
     generation: str
-    hashes: dict[str, str]  # SHA-256, by file name
-    calibration: Calibration
+    hashes: tuple[tuple[str, str], ...]  # each file's name and SHA-256
+    calibration: Calibration = field(compare=False)
 
     def require_own(self, templates: Iterable[Template]) -> None:
         """Descriptors of different networks mean different things, so they are never compared."""
@@ -57,7 +58,7 @@ class Manifest:
     def read_network(self, name: str) -> bytes:
         path = self.folder / network_file(name, "int8")
         model = path.read_bytes() if path.is_file() else b""
-        if hashlib.sha256(model).hexdigest() != self.hashes.get(path.name):
+        if hashlib.sha256(model).hexdigest() != dict(self.hashes).get(path.name):
             raise ModelError(f"{path} is missing or damaged. Install fpedge, or export, again.")
         return model
 
@@ -70,7 +71,7 @@ def models_folder() -> Path:
     return Path(os.environ.get("FPEDGE_MODELS") or SHIPPED)
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Traversable) -> Manifest:
     path = folder / FILE_NAME
     try:
         fields: dict[str, Any] = json.loads(path.read_bytes())
@@ -79,7 +80,8 @@ def read_manifest(folder: Path) -> Manifest:
         if len(bytes.fromhex(fields["generation"])) != 8:
             raise ValueError("its generation is not 16 hexadecimal digits")
         calibration = Calibration(**fields["calibration"]["curve"])
-        return Manifest(folder, fields["generation"], dict(fields["sha256"]), calibration)
+        hashes = tuple(dict(fields["sha256"]).items())
+        return Manifest(folder, fields["generation"], hashes, calibration)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(
             f"cannot use {path}: {error}. Install fpedge again, or point FPEDGE_MODELS at a "

@@ -1,6 +1,6 @@
 """From a scan to a template, one named stage after another."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from fpedge.imaging.scan import Scan
 from fpedge.recognition.crowding import shows_two_fingers
 from fpedge.recognition.embedding import pool
 from fpedge.recognition.flow import ridge_flow
-from fpedge.recognition.maps import Maps, Network, busy_region
+from fpedge.recognition.maps import Maps, Network, at_minutiae, busy_region
 from fpedge.recognition.minutiae import are_forks, find_minutiae
 from fpedge.recognition.patches import cut_patches
 from fpedge.recognition.presence import shows_finger
@@ -33,26 +33,28 @@ class Extraction:
     region: tuple[slice, slice] | None = None  # of the scan, which the maps cover
     maps: Maps | None = None
     pooled: Floats | None = None  # the embedding network's input
+    strengths: Floats = field(default_factory=lambda: np.zeros(0))  # of each minutia's ridges
 
 
-def extract(scan: Scan, networks: Networks) -> Extraction:
+def extract(scan: Scan, networks: Networks, insist: bool = False) -> Extraction:
+    """With `insist`, minutiae are kept even where they are too weak or too few for a finger."""
     template = Template(networks.generation, scan.resolution, scan.size)
     region = busy_region(scan.pixels)
     if region is None:
         return Extraction(template)
     maps, zoom = read_legible_maps(scan.pixels[region], networks.minutiae)
     minutiae = find_minutiae(maps)
-    if not shows_finger(maps, minutiae):
+    if not (len(minutiae) if insist else shows_finger(maps, minutiae)):
         return Extraction(template, region, maps)
 
     periods, flow = local_periods(maps, minutiae), ridge_flow(maps)
     descriptors, features = networks.descriptor(cut_patches(maps.ridges, minutiae, periods))
     pooled = pool(features, flow, minutiae, periods, zoom)
     (embedding,) = networks.embedding(pooled)
-    forks = are_forks(maps, minutiae, periods)
+    forks, strengths = are_forks(maps, minutiae, periods), at_minutiae(maps.strength, minutiae)
 
     corner = np.array([region[1].start, region[0].start])
     minutiae[:, :2] = corner + (minutiae[:, :2] + 0.5) / zoom - 0.5
     template = replace(template, crowded=shows_two_fingers(flow, float(periods.mean())))
     template = template.with_minutiae(minutiae, forks, descriptors > 0).with_embedding(embedding)
-    return Extraction(template, region, maps, pooled)
+    return Extraction(template, region, maps, pooled, strengths)

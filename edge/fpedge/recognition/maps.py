@@ -38,16 +38,21 @@ class Maps:
         return to_cells(squares)
 
     @cached_property
+    def strength(self) -> Floats:
+        """The ridges' contrast in the image: about half their amplitude, in grey levels."""
+        grey = to_cells(self.image)
+        darkness = cv2.subtract(cv2.blur(grey, (7, 7)), grey, dtype=cv2.CV_32F)
+        return np.abs(cv2.blur(to_cells(darkness * self.ridges), (7, 7)))
+
+    @cached_property
     def bold(self) -> Flags:
         """Where ridges are not far fainter than the print's boldest.
 
         What earlier touches left beside a finger is the same in every image: it would match itself.
         """
-        grey = to_cells(self.image)
-        darkness = cv2.subtract(cv2.blur(grey, (7, 7)), grey, dtype=cv2.CV_32F)
-        strength = np.abs(cv2.blur(to_cells(darkness * self.ridges), (7, 7)))
-        on_print = strength[self.mask]
-        return strength >= LEAST_STRENGTH * (np.percentile(on_print, 90) if on_print.size else 0)
+        on_print = self.strength[self.mask]
+        boldest = np.percentile(on_print, 90) if on_print.size else 0
+        return self.strength >= LEAST_STRENGTH * boldest
 
 
 def to_cells(half_size: Floats) -> Floats:

@@ -52,6 +52,13 @@ class Template:
         levels = np.rint(numbers * (127 / (np.abs(numbers).max() + 1e-12)))
         return replace(self, packed_embedding=levels.astype(np.int8).tobytes())
 
+    def only(self, kept: Flags) -> "Template":
+        return self if kept.all() else replace(self, packed=self.rows[kept].tobytes())
+
+    def near(self, places: Floats, reach: float) -> Flags:
+        """Which minutiae lie within `reach` pixels of any of `places`, given as x + iy."""
+        return np.abs(self.poses[0, :, None] - places).min(axis=1, initial=np.inf) <= reach
+
     def scaled(self, factor: float) -> "Template":
         """As if the finger were that much larger. Descriptors do not depend on size."""
         minutiae = self.working_minutiae
@@ -71,6 +78,12 @@ class Template:
     def poses(self) -> Floats:
         """2 x N: places at 500 dpi as x + iy, and directions as unit numbers."""
         return self.columns.poses[:, 0, : len(self.rows)]
+
+    @property
+    def middle(self) -> Floats:
+        """x and y of the middle of the print, at 500 dpi."""
+        minutiae = self.working_minutiae
+        return np.average(minutiae[:, :2], axis=0, weights=minutiae[:, 3])
 
     @property
     def dpi(self) -> float:
@@ -142,6 +155,11 @@ class Template:
             raise _malformed("its resolution or size is out of range")
         check_size(*template.size, template.resolution)
         return template
+
+
+def generation_of(data: bytes) -> str:
+    """Of a template's bytes, without the cost of checking them."""
+    return str(HEADER.unpack_from(data)[2].hex())
 
 
 def embeddings(templates: Sequence[Template]) -> Floats:

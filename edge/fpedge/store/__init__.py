@@ -1,6 +1,7 @@
 """Enrolled fingers, encrypted, in SQLite."""
 
-from fpedge.store.database import Contents, Store, open_store
+from fpedge.store.contents import Contents, Store
 from fpedge.store.records import Record
+from fpedge.store.site import Site
 
-__all__ = ["Contents", "Record", "Store", "open_store"]
+__all__ = ["Contents", "Record", "Site", "Store"]

@@ -1,62 +1,60 @@
-"""The owner's key, kept apart from the data, and the cipher that one store derives from it."""
+"""Where a store's key comes from: a key file, a systemd credential or a passphrase."""
 
-import os
-import secrets
-import tempfile
-from contextlib import suppress
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from fpedge.errors import StoreError
-from fpedge_sensors.memory import sync_folder
+from fpedge.store.cipher import KEY_BYTES
+from fpedge.store.keyring import Keyring
 
-KEY_BYTES, NONCE_BYTES = 32, 12
-
-
-class Cipher:
-    """ChaCha20-Poly1305, since a Raspberry Pi before the 5 has no AES instructions."""
-
-    def __init__(self, key: bytes, salt: bytes) -> None:
-        self._aead = ChaCha20Poly1305(HKDF(SHA256(), KEY_BYTES, salt, b"fpedge store").derive(key))
-
-    def seal(self, plain: bytes, label: bytes) -> bytes:
-        nonce = secrets.token_bytes(NONCE_BYTES)
-        return nonce + self._aead.encrypt(nonce, plain, label)
-
-    def open(self, sealed: bytes, label: bytes) -> bytes:
-        """Raises InvalidTag unless this cipher sealed these very bytes under `label`."""
-        nonce = sealed[:NONCE_BYTES].ljust(NONCE_BYTES)
-        return self._aead.decrypt(nonce, sealed[NONCE_BYTES:], label)
+Lock = Literal["key", "passphrase"]
+SHORTEST_PASSPHRASE = 12
+SCRYPT_COST = 1 << 16  # 64 MB, which a Pi Zero 2 W can spare
 
 
-def read_key(path: Path) -> bytes:
-    if not path.exists():
-        raise StoreError(
-            f"the store's key {path} is missing. Put it back, or name it with FPEDGE_KEY_FILE; "
-            "nothing else opens the store."
-        )
-    if path.stat().st_mode & 0o077 and os.name == "posix":
-        raise StoreError(f"other users have access to the key. Run: chmod 600 {path}")
-    with path.open("rb") as file:
-        key = file.read(KEY_BYTES + 1)
-    if len(key) != KEY_BYTES:
-        raise StoreError(f"{path} is not a key of {KEY_BYTES} bytes. Restore it from your copy.")
-    return key
+def no_passphrase() -> str:
+    raise StoreError("the store needs its passphrase. Set FPEDGE_PASSPHRASE, or use a terminal.")
 
 
-def ensure_key(path: Path) -> None:
-    """Make the key unless it exists. It appears whole, and never replaces another."""
-    if path.exists():
-        return
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent) as draft:  # owner-only from the start
-        draft.write(secrets.token_bytes(KEY_BYTES))
-        draft.flush()
-        os.fsync(draft.fileno())
-        with suppress(FileExistsError):
-            os.link(draft.name, path)
-    # A power cut must not leave a store whose key never reached the card.
-    sync_folder(path.parent)
+@dataclass
+class Keys:
+    ring: Keyring
+    ask: Callable[[], str] = no_passphrase
+    lock: Lock = "key"  # for a store that is made, or given a new key
+    _stretched: dict[bytes, bytes] = field(default_factory=dict, init=False, repr=False)
+
+    def candidates(self, lock: Lock, salt: bytes) -> list[bytes]:
+        return [self._stretch(salt)] if lock == "passphrase" else self.ring.keys()
+
+    def fresh(self, store: str, folder: Path, salt: bytes) -> bytes:
+        if self.lock == "key":
+            return self.ring.add(store, folder)
+        self.prepare()
+        return self._stretch(salt)
+
+    def prepare(self) -> None:
+        """Ask for a new passphrase now, while no lock keeps the door waiting."""
+        if self.lock == "passphrase" and len(self.passphrase) < SHORTEST_PASSPHRASE:
+            raise StoreError(
+                f"the passphrase is too short. Use {SHORTEST_PASSPHRASE} characters or more."
+            )
+
+    @cached_property
+    def passphrase(self) -> str:
+        return unicodedata.normalize("NFKC", self.ask()).strip()
+
+    def _stretch(self, salt: bytes) -> bytes:
+        if salt not in self._stretched:
+            typed = self.passphrase.encode(errors="surrogateescape")
+            self._stretched[salt] = stretch(typed, salt)
+        return self._stretched[salt]
+
+
+def stretch(secret: bytes, salt: bytes, cost: int = SCRYPT_COST) -> bytes:
+    return Scrypt(salt, KEY_BYTES, cost, r=8, p=1).derive(secret)

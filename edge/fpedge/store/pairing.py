@@ -1,34 +1,31 @@
 """Which readers may open a store's door. The first one used is trusted; others must be paired."""
 
-import json
-from pathlib import Path
-
-from fpedge.errors import StoreError
+from fpedge.store.contents import Store
+from fpedge.store.site import Site
 from fpedge_sensors.errors import SwappedError
-from fpedge_sensors.memory import write_json
 
-FILE_NAME = "paired.json"
-
-
-def paired(folder: Path) -> list[str]:
-    path = folder / FILE_NAME
-    try:
-        return list(json.loads(path.read_bytes())["readers"]) if path.exists() else []
-    except (ValueError, KeyError, TypeError) as error:
-        raise StoreError(f"{path} is damaged. Run `fpedge reader pair`.") from error
+FACT = "paired readers"
 
 
-def pair(folder: Path, identities: list[str]) -> None:
-    write_json(folder / FILE_NAME, {"readers": list(dict.fromkeys(identities))})
+def paired(store: Store) -> list[str]:
+    return list(store.fact(FACT, []))
 
 
-def require_paired(folder: Path, identity: str | None) -> None:
+def pair(store: Store, identities: list[str]) -> None:
+    store.keep(FACT, list(dict.fromkeys(identities)))
+
+
+def require_paired(site: Site, identity: str | None) -> None:
     """Files have no identity, and are their owner's choice."""
-    if identity is None or identity in (known := paired(folder)):
+    if identity is None:
         return
-    if known:
+    with site.open() as store:
+        known = paired(store)
+    if not known:
+        with site.open(write=True) as store:
+            pair(store, known := paired(store) or [identity])
+    if identity not in known:
         raise SwappedError(
             f"this reader, {identity}, is not the one paired with the store: it may have been "
             "swapped. If it is yours, run `fpedge reader pair`."
         )
-    pair(folder, [identity])

@@ -9,7 +9,7 @@ from fpedge.synthetic.clutter import clutter
 from fpedge.synthetic.dice import Dice
 from fpedge.synthetic.finger import Finger
 from fpedge.synthetic.sensor import Sensor, bezel, sense, soil
-from fpedge.synthetic.skin import skin_print
+from fpedge.synthetic.skin import skin_print, steady_print
 from fpedge.synthetic.touch import press
 
 OPTICAL_SHARE = 0.65
@@ -35,16 +35,18 @@ def take_impression(
     turn: float = np.pi,
     moisture: float | None = None,
     sensor: Sensor | None = None,
+    steady: bool = False,
 ) -> Impression:
     """Press `finger`, `scale` times its size, up to `wander` pixels and `turn` radians askew.
 
     Moisture (-1 dry to 1 wet) and the kind of sensor are random unless given.
+    With `steady`, the skin is sound and evenly pressed.
     """
     dice = Dice(rng, shape)
     touch = press(dice, finger, scale, wander, turn)
     if moisture is None:
         moisture = rng.triangular(-1.25, 0, 1.25)
-    mark = skin_print(dice, touch, moisture)
+    mark = (steady_print if steady else skin_print)(dice, touch, moisture)
     bare = np.clip(1 - touch.depth / 8, 0, 1)
     mark = soil(dice, mark, touch.ridges[::-1], bare)
     if dice.chance(0.12):

@@ -31,6 +31,18 @@ def skin_print(dice: Dice, touch: Touch, moisture: float) -> Floats:
     return mark * fade
 
 
+def steady_print(dice: Dice, touch: Touch, moisture: float) -> Floats:
+    """The mark of sound skin, pressed evenly: moisture alone decides how it looks."""
+    dryness = float(np.clip(-moisture, 0, 1))
+    grain = dice.blobs(1.6, 3.2) + dice.blobs(3.2, 6.5)
+    relief = touch.ridges + (dice.between(0.08, 0.2) + 0.3 * dryness**2) * grain
+    relief -= _cuts(dice, count=dice.log_between(0.1, 3), widest=5)
+    level = dice.between(0.05, 0.2) * dice.blobs(25, 60) - 0.85 * moisture
+    shown = 0.5 + 0.5 * np.tanh((relief - level) / dice.between(0.25, 0.5))
+    strength = np.exp(dice.between(0, 0.3) * dice.blobs(25, 80) - dryness**2 * dice.between(0, 0.7))
+    return shown * strength.clip(max=1.1) * np.clip(touch.depth / 6, 0, 1)
+
+
 def _faint(dice: Dice, mark: Floats, ridges: Floats) -> Floats:
     """Dry skin barely couples: weak, grainy ridges, with dark beads where pores sweat."""
     strength = dice.log_between(0.1, 0.5)

@@ -1,21 +1,24 @@
 """Add a finger to the store, if its impressions are one finger and nobody else's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
 
+from fpedge.arrays import Grey
 from fpedge.errors import EnrolmentError, InputError, UnusableCaptureError
 from fpedge.inference.manifest import Manifest
 from fpedge.names import clean_finger, clean_name
+from fpedge.proxy.hfom import PRINTS, make_proxy
+from fpedge.quality.assessment import Quality
 from fpedge.recognition.calibration import threshold
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.mosaic import mosaic
-from fpedge.recognition.template import Template
 from fpedge.store import Contents, Record, Store
+from fpedge.workflows.learn import keep_networks
 from fpedge.workflows.roll import Roll
-from fpedge.workflows.verify import capture_fault
+from fpedge.workflows.sample import Sample, without_marks
 
 MOST_IMPRESSIONS = 16
 STRAY_ODDS = 5000  # one stranger's impression in this many would pass as the enrolled finger
@@ -25,50 +28,52 @@ SMALL_SENSOR = 0.23  # square inches, up to which two honest touches may share n
 @dataclass(frozen=True)
 class Enrolment:
     record: Record
-    left_out: list[str]  # impressions from a small sensor that overlap no other
+    left_out: list[str]  # small or poor impressions that overlap no other
+    qualities: dict[str, Quality]
 
 
 def enrol(
-    store: Store,
-    user: str,
-    finger: str,
-    impressions: Mapping[str, Template],
-    manifest: Manifest,
-    replace: bool = False,
+    store: Store, user: str, finger: str, samples: Mapping[str, Sample], replace: bool = False
 ) -> Enrolment:
-    """`impressions` are keyed by what an error should call them, such as their file names."""
+    """`samples` are keyed by what an error should call them, such as their file names."""
     user, finger = clean_name(user), clean_finger(finger)
     contents = store.read()
-    spelling = next((record.user for record in contents.owned_by(user).values()), user)
-    enrolment = prepare(spelling, finger, impressions, manifest)
-    require_vacant(contents, user, finger, replace)
     earlier = contents.owned_by(user, finger)
-    others = Roll((r for row, r in contents.records.items() if row not in earlier), manifest)
-    _require_unclaimed(list(impressions.values()), others)
-    store.remove(earlier)
+    others = Roll.of(store, (r for key, r in contents.records.items() if key not in earlier))
+    spelling = next((record.user for record in contents.owned_by(user).values()), user)
+    enrolment = prepare(spelling, finger, samples, others.manifests[0])
+    require_vacant(contents, user, finger, replace)
+    _require_unclaimed(list(without_marks(list(samples.values()))), others)
+    keep_networks(store)
     store.add(enrolment.record)
     return enrolment
 
 
-def prepare(
-    user: str, finger: str, impressions: Mapping[str, Template], manifest: Manifest
-) -> Enrolment:
+def prepare(user: str, finger: str, samples: Mapping[str, Sample], manifest: Manifest) -> Enrolment:
     """All of an enrolment that needs no store."""
-    require_count(len(impressions))
-    for label, template in impressions.items():
-        if fault := capture_fault(template):
-            raise UnusableCaptureError(f"{label}: {fault} Nothing was enrolled.")
-    strays = _forgivable_strays(impressions, manifest)
-    kept = list(dict.fromkeys(t for label, t in impressions.items() if label not in strays))
-    merged = mosaic(kept, manifest.calibration)
+    require_count(len(samples))
+    for label, sample in samples.items():
+        if sample.quality.fault:
+            raise UnusableCaptureError(f"{label}: {sample.quality.hint} Nothing was enrolled.")
+    samples = dict(zip(samples, without_marks(list(samples.values())), strict=True))
+    strays = _forgivable_strays(samples, manifest)
+    kept = {sample.template: sample for label, sample in samples.items() if label not in strays}
+    merged = mosaic(list(kept), manifest.calibration)
     record = Record(
         user=user,
         finger=finger,
         enrolled=datetime.now(UTC).isoformat(timespec="seconds"),
         templates=tuple(template.to_bytes() for template in kept),
         mosaics=(merged.to_bytes(),) if merged else (),
+        proxy=make_proxy(best_patches(kept.values()), np.random.default_rng()),
     )
-    return Enrolment(record, strays)
+    return Enrolment(record, strays, {label: sample.quality for label, sample in samples.items()})
+
+
+def best_patches(samples: Iterable[Sample]) -> list[Grey]:
+    """Dry and wet prints come after every standard one."""
+    ranked = sorted(samples, key=lambda s: (s.quality.condition != "standard", -s.quality.score))
+    return [sample.patch() for sample in ranked[:PRINTS]]
 
 
 def require_vacant(contents: Contents, user: str, finger: str, replace: bool) -> None:
@@ -83,18 +88,23 @@ def require_count(count: int) -> None:
         raise InputError(f"{count} impressions were given. Give 1 to {MOST_IMPRESSIONS}.")
 
 
-def _forgivable_strays(impressions: Mapping[str, Template], manifest: Manifest) -> list[str]:
-    """Impressions that no chain of matches links to the rest. Others than these are refused."""
-    gallery = Gallery(list(impressions.values()))
-    scores = manifest.calibration.score(np.stack(list(map(gallery.evidence, impressions.values()))))
+def unlinked(samples: Sequence[Sample], manifest: Manifest) -> tuple[list[bool], bool]:
+    """Which ones no chain of matches links to the rest, and whether the rest outvote them."""
+    templates = [sample.template for sample in samples]
+    scores = manifest.calibration.score(np.stack(list(map(Gallery(templates).evidence, templates))))
     # Two fingers among n impressions have at most n * n / 4 chances of a false link.
     linked = scores >= threshold(len(scores) ** 2 // 4, STRAY_ODDS)
     chained = np.linalg.matrix_power(linked | np.eye(len(linked), dtype=bool), len(linked))
     group_sizes = chained.sum(axis=1)
     largest = chained[group_sizes.argmax()]
-    strays = [label for label, member in zip(impressions, largest, strict=True) if not member]
     outvoted = 2 * largest.sum() >= len(largest) and (group_sizes[~largest] < largest.sum()).all()
-    if strays and not (outvoted and all(_is_small(impressions[label]) for label in strays)):
+    return (~largest).tolist(), bool(outvoted)
+
+
+def _forgivable_strays(samples: Mapping[str, Sample], manifest: Manifest) -> list[str]:
+    apart, outvoted = unlinked(list(samples.values()), manifest)
+    strays = [label for label, stray in zip(samples, apart, strict=True) if stray]
+    if strays and not (outvoted and all(_shows_little(samples[label]) for label in strays)):
         raise EnrolmentError(
             f"these impressions are not of one finger: the rest do not match {', '.join(strays)}. "
             "Nothing was enrolled. Give overlapping impressions of the same finger."
@@ -102,14 +112,16 @@ def _forgivable_strays(impressions: Mapping[str, Template], manifest: Manifest) 
     return strays
 
 
-def _is_small(template: Template) -> bool:
-    return bool(np.divide(template.size, template.resolution).prod() <= SMALL_SENSOR)
+def _shows_little(sample: Sample) -> bool:
+    inches = np.divide(sample.template.size, sample.template.resolution)
+    return bool(inches.prod() <= SMALL_SENSOR) or not sample.quality.usable
 
 
-def _require_unclaimed(templates: list[Template], others: Roll) -> None:
-    for template in templates:
-        for holder in others.search(template)[1]:
-            raise EnrolmentError(
-                f"this finger is already enrolled, as the {holder.finger} of {holder.user}. "
-                "Use another finger, or delete that one first."
-            )
+def _require_unclaimed(samples: list[Sample], others: Roll) -> None:
+    for sample in samples:
+        for score, holder in others.search(sample):
+            if score >= others.threshold:
+                raise EnrolmentError(
+                    f"this finger is already enrolled, as the {holder.finger} of {holder.user}. "
+                    "Use another finger, or delete that one first."
+                )

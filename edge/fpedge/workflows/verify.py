@@ -1,49 +1,57 @@
-"""Decide whose finger a template shows."""
+"""Decide whose finger a capture shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from fpedge.recognition.template import Template
+from fpedge.quality.assessment import Quality
 from fpedge.store import Record
 from fpedge.workflows.roll import Roll
+from fpedge.workflows.sample import Sample
 
-NO_FINGER = "No fingerprint was found. Press the finger flat, or check the image's resolution."
-TWO_FINGERS = "The image shows more than one finger. Clean the sensor, and show one finger alone."
 WRONG_SCALES = (0.8, 0.9, 1.11, 1.25)
 LIKELIEST = 32  # views that a rescaled probe is tried on
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Only a `no-match` is a failed attempt: a good, new capture of a finger that nobody holds."""
+
     result: Literal["match", "no-match", "retry"]
     score: float = 0.0
-    record: Record | None = None  # only a match names anyone
+    nearest: Record | None = field(default=None, repr=False)
     hint: str | None = None
+    quality: Quality = field(default_factory=Quality)
+
+    @property
+    def record(self) -> Record | None:
+        """Only a match names anyone."""
+        return self.nearest if self.result == "match" else None
 
 
-def verify(probe: Template, roll: Roll) -> Verdict:
-    if fault := capture_fault(probe):
-        return Verdict("retry", hint=fault)
+def verify(sample: Sample, roll: Roll) -> Verdict:
+    quality = sample.quality
+    if quality.fault:
+        return Verdict("retry", hint=quality.hint, quality=quality)
     if not roll.records:
-        return Verdict("no-match", hint="Nobody is enrolled. Run `fpedge enroll` first.")
-    best, matches = roll.search(probe)
-    if not matches:
-        hint = _resolution_hint(probe, roll)
-        return Verdict("retry" if hint else "no-match", best, hint=hint)
-    if not all(record.belongs_to(matches[0].user) for record in matches):
-        return Verdict("retry", best, hint="The image matches two people. Show one finger alone.")
-    return Verdict("match", best, matches[0])
+        hint = "Nobody is enrolled. Run `fpedge enroll` first."
+        return Verdict("no-match" if quality.usable else "retry", hint=hint, quality=quality)
+    (best, nearest), *others = roll.search(sample)
+    if best < roll.threshold:
+        resolution = _resolution_hint(sample, roll)
+        failed = quality.usable and not resolution
+        return Verdict(
+            "no-match" if failed else "retry", best, nearest, resolution or quality.hint, quality
+        )
+    if not all(record.belongs_to(nearest.user) for _, record in others):
+        hint = "The image matches two people. Show one finger alone."
+        return Verdict("retry", best, nearest, hint, quality)
+    return Verdict("match", best, nearest, quality.hint, quality)
 
 
-def capture_fault(template: Template) -> str | None:
-    if not len(template.rows):
-        return NO_FINGER
-    return TWO_FINGERS if template.crowded else None
-
-
-def _resolution_hint(probe: Template, roll: Roll) -> str | None:
+def _resolution_hint(sample: Sample, roll: Roll) -> str | None:
     """A match at another scale is only reported: accepting it would multiply a stranger's odds."""
-    score, scale = max((roll.search(probe.scaled(s), LIKELIEST)[0], s) for s in WRONG_SCALES)
+    probe, shelf = sample.template, roll.shelves[0]
+    score, scale = max((shelf.scores(probe.scaled(s), LIKELIEST).max(), s) for s in WRONG_SCALES)
     if score < roll.threshold:
         return None
     return (

@@ -18,6 +18,8 @@ from serial.serialposix import TCGETS2
 
 from fpedge_sensors.reader import Pixels
 
+LINGER = 0.2  # seconds
+
 Spoiler = Callable[[bytes], bytes]
 
 
@@ -57,7 +59,7 @@ class Module(ABC):
         self.port = os.ttyname(self._socket)
         self._stopped, self._thread = Event(), Thread(target=self._serve, daemon=True)
         self._finger: Pixels | None = None
-        self._looks_left = 0
+        self._leaves_at = 0.0
         self._thread.start()
 
     def close(self) -> None:
@@ -99,13 +101,14 @@ class Module(ABC):
         self.send(self.faults.images.pop(0)(data) if self.faults.images else data)
 
     def _look(self) -> Pixels | None:
-        """Each finger stays for two looks, and then the sensor is empty for one."""
-        if self._looks_left or (self.faults.stuck_finger and self._finger is not None):
-            self._looks_left = 0
-        elif self._finger is not None:
+        """Each finger stays for two looks, if they are quick; then the sensor is empty for one."""
+        lingers, self._leaves_at = time.monotonic() < self._leaves_at, 0
+        if lingers or (self.faults.stuck_finger and self._finger is not None):
+            return self._finger
+        if self._finger is not None:
             self._finger = None
         elif (touch := next(self.touches, None)) is not None:
-            self._finger, self._looks_left = self._window(touch), 1
+            self._finger, self._leaves_at = self._window(touch), time.monotonic() + LINGER
         return self._finger
 
     def _window(self, image: Pixels) -> Pixels:

@@ -1,6 +1,7 @@
 """The optical SecuGen Hamster Pro 20: a bare camera, so the host looks for the finger."""
 
 import time
+from collections import deque
 from contextlib import suppress
 
 import numpy as np
@@ -48,6 +49,7 @@ class SecugenReader(Reader):
         self._expose(GAINS, FINGER_EXPOSURE)
         self._set("32=00")
         self._background = self._frame = self._grab()
+        self._empty_frames: deque[Pixels] = deque(maxlen=2)
 
     def signal(self, signal: Signal) -> None:
         if signal != "place" and self._lit:
@@ -70,6 +72,11 @@ class SecugenReader(Reader):
         frame, self._frame = self._frame, self._background
         return develop(frame, self._calibration)
 
+    def _idle(self) -> Pixels | None:
+        """The last empty frame may already show the finger's first contact, so the one before."""
+        frames = self._empty_frames
+        return develop(frames[0], self._calibration) if len(frames) == frames.maxlen else None
+
     def _is_lifted(self) -> bool:
         self._set("32=00")
         if not self._lit:
@@ -81,6 +88,7 @@ class SecugenReader(Reader):
         covered = coverage(self._frame, self._background)
         if covered <= EMPTY:  # follow the daylight
             self._background = self._frame
+            self._empty_frames.append(self._frame)
         self._was_empty = covered < FINGER
         return self._was_empty
 

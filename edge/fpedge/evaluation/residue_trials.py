@@ -1,0 +1,150 @@
+"""Residue and scratches, simulated on a set's prints, at a door with one owner.
+
+One owner has the lowest threshold that a door can have. Each frame is also judged with no
+screening, which shows what there was to stop.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from fpedge.arrays import Floats, Grey
+from fpedge.errors import EnrolmentError
+from fpedge.evaluation.dataset import Trial, on_every_core
+from fpedge.inference.manifest import Manifest
+from fpedge.synthetic.dice import Dice, blur, pixel
+from fpedge.workflows.enrol import prepare
+from fpedge.workflows.history import History
+from fpedge.workflows.roll import Roll
+from fpedge.workflows.sample import Sample
+from fpedge.workflows.verify import verify
+from fpedge_sensors.reader import Capture
+
+CONTRASTS = (0.02, 0.4)
+SMEAR = 2.0  # pixels that residue may lie from its touch
+COVERED = (0.2, 0.6)  # of the frame, by a stranger
+SCRATCHES = 25
+ENROLLED = 4
+TRIALS_A_DOOR = 5
+
+Tally = Counter[tuple[str, str]]
+
+
+def try_residue(trial: Trial, manifest: Manifest, trials: int) -> dict[str, dict[str, int]]:
+    def door(number: int) -> Tally:
+        count = min(TRIALS_A_DOOR, trials - number * TRIALS_A_DOOR)
+        return _Door(trial, manifest, number).run(count)
+
+    doors = range(-(-trials // TRIALS_A_DOOR))
+    tally: Tally = Counter()
+    for one in on_every_core(door, doors, f"{trial.dataset.name}: residue"):
+        tally.update(one)
+    return {kind: {f: n for (of, f), n in tally.items() if of == kind} for kind, _ in tally}
+
+
+class _Door:
+    def __init__(self, trial: Trial, manifest: Manifest, number: int) -> None:
+        self._manifest, self._rng = manifest, np.random.default_rng([10, number])
+        self._tally: Tally = Counter()
+        fingers = trial.dataset.fingers
+        owner = self._rng.choice(np.flatnonzero(np.bincount(fingers) > 1))
+        own = [trial.samples[n] for n in self._rng.permutation(np.flatnonzero(fingers == owner))]
+        count = min(ENROLLED, len(own) // 2)
+        self._enrolled, self._later = own[:count], own[count:]
+        self._strangers = [trial.samples[n] for n in np.flatnonzero(fingers != owner)]
+
+    def run(self, trials: int) -> Tally:
+        if not (roll := self._enrol(self._enrolled)):
+            return self._tally
+        for _ in range(trials):
+            first, *others = (self._later[n] for n in self._rng.permutation(len(self._later)))
+            left = residue(self._dice(first), first.scan.pixels)
+            covered = under_touch(self._dice(first), left, self._stranger())
+            frames = {"alone": left, "under_a_stranger": covered}
+            if others:
+                frames["owner_twice"] = others[0].scan.pixels
+            for kind, frame in frames.items():
+                self._judge(kind, frame, roll, [*self._enrolled, *others[1:], first])
+        self._scratched(trials)
+        return self._tally
+
+    def _scratched(self, trials: int) -> None:
+        spoil = scratches(self._dice(self._enrolled[0]))
+        count = self._rng.choice([1, len(self._enrolled)])
+        samples = [Sample.read(spoil(sample.scan.pixels)) for sample in self._enrolled[:count]]
+        if not (roll := self._enrol(samples)):
+            return
+        for number in range(trials):
+            frame = self._stranger() if number else residue(self._dice(samples[0]), None)
+            self._judge("scratches", spoil(frame), roll, [])
+
+    def _judge(self, kind: str, frame: Grey, roll: Roll, after: list[Sample]) -> None:
+        history = History()
+        for touch in after:
+            history.credit(touch, "owner")
+        sample = history.screen(Capture(frame, 500, "unknown", frame), roll.manifests)
+        result = verify(sample, roll).result
+        unscreened = verify(replace(sample, stale=np.zeros(0)), roll).result
+        figures = {"trials": True, "opened": result == "match"}
+        figures |= {"opened_unscreened": unscreened == "match", "failures": result == "no-match"}
+        self._tally.update({(kind, name): int(count) for name, count in figures.items()})
+
+    def _enrol(self, samples: list[Sample]) -> Roll | None:
+        try:
+            named = {str(n): sample for n, sample in enumerate(samples)}
+            return Roll([prepare("owner", "", named, self._manifest).record], [self._manifest])
+        except EnrolmentError:
+            return None
+
+    def _stranger(self) -> Grey:
+        return self._strangers[self._rng.integers(len(self._strangers))].scan.pixels
+
+    def _dice(self, sample: Sample) -> Dice:
+        rows, columns = sample.scan.pixels.shape
+        return Dice(self._rng, (rows, columns))
+
+
+def residue(dice: Dice, touch: Grey | None) -> Grey:
+    """What `touch` leaves on the sensor; with None, the sensor is clean."""
+    left: Floats = np.full(dice.shape, 230, np.float32)
+    if touch is not None:
+        paper, slip = float(np.percentile(touch, 90)), dice.between(0, SMEAR)
+        move = np.column_stack([np.eye(2), _vector(slip * np.exp(1j * dice.between(0, 7)))])
+        mark = cv2.warpAffine(touch.astype(np.float32) - paper, move, touch.shape[::-1])
+        left = paper + dice.between(*CONTRASTS) * blur(mark, dice.between(0.1, 1))
+    return _grey(left + dice.between(0, 2) * dice.blobs(1, 1))
+
+
+def under_touch(dice: Dice, frame: Grey, finger: Grey) -> Grey:
+    """`finger` covers the frame from one side."""
+    reach = (dice.plane() * np.exp(1j * dice.between(0, 7))).real
+    share = ((np.quantile(reach, dice.between(*COVERED)) - reach) / 12 + 0.5).clip(0, 1)
+    middle = (np.array(finger.shape[::-1]) - 1) / 2
+    fitted = cv2.getRectSubPix(finger, frame.shape[::-1], middle.tolist())
+    return _grey(share * fitted + (1 - share) * frame)
+
+
+def scratches(dice: Dice) -> Callable[[Grey], Grey]:
+    """Puts the same scratches on every image."""
+    glass = np.zeros((2000, 2000), np.uint8)
+    for _ in range(SCRATCHES):
+        width = int(dice.rng.integers(1, 4))
+        cv2.line(glass, pixel(dice.point()), pixel(dice.point()), 255, width, cv2.LINE_AA)
+    depth, shade = dice.between(0.4, 1) / 255, 0 if dice.chance(0.7) else 255
+
+    def spoil(image: Grey) -> Grey:
+        share = depth * glass[: image.shape[0], : image.shape[1]]
+        return _grey(share * shade + (1 - share) * image)
+
+    return spoil
+
+
+def _vector(place: complex) -> list[float]:
+    return [place.real, place.imag]
+
+
+def _grey(values: Floats) -> Grey:
+    return np.rint(values).clip(0, 255).astype(np.uint8)

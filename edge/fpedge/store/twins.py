@@ -1,0 +1,133 @@
+"""Two SQLite files with the same rows, so that damage to either costs nothing.
+
+One file would not do: a flipped byte in a page's header loses every row below it.
+"""
+
+import shutil
+import sqlite3
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from fpedge.errors import StoreError
+from fpedge_sensors.files import drafted
+
+FILES = ("store.db", "mirror.db")
+APPLICATION_ID = int.from_bytes(b"FPED")
+VERSION = 2
+OBSTACLES = {  # which say nothing against the file
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_PERM,
+}
+FAILURES = sqlite3.Error, UnicodeDecodeError, MemoryError
+
+
+class Twin:
+    """Reads one file. Whatever is damaged reads as absent."""
+
+    def __init__(self, path: Path, patience: float) -> None:
+        self.path = path
+        self._connection = _connect(path, patience) if path.exists() else None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    def objection(self) -> str | None:
+        """Why this is not a file that this release reads."""
+        match self._ask("SELECT * FROM pragma_application_id, pragma_user_version"):
+            case [(application, _)] if application not in (APPLICATION_ID, 0):
+                return f"{self.path} is not an fpedge store. Name another folder with --store."
+            case [(_, version)] if version not in (VERSION, 0):
+                then = "Upgrade fpedge" if version > VERSION else "Enrol again, in a new folder"
+                return f"{self.path} has format {version}, and this fpedge reads {VERSION}. {then}."
+        return None
+
+    def get(self, row: int) -> bytes:
+        found = self._ask("SELECT CAST(value AS BLOB) FROM sealed WHERE id = ?", row)
+        return (found and found[0][0]) or b""
+
+    def count(self) -> int:
+        return sum(count for (count,) in self._ask("SELECT count(*) FROM sealed"))
+
+    def is_sound(self) -> bool:
+        return self._ask("PRAGMA integrity_check(1)") == [("ok",)]
+
+    def _ask(self, query: str, *values: int) -> list[Any]:
+        try:
+            return self._connection.execute(query, values).fetchall() if self._connection else []
+        except FAILURES as error:
+            _raise_if_obstacle(error, self.path)
+            return []
+
+
+def amend(folder: Path, put: Mapping[int, bytes], drop: Collection[int], patience: float) -> bool:
+    """Change both files or neither. False if one is too damaged to take the change."""
+    try:
+        with closing(_connect(folder / FILES[0], patience)) as connection:
+            connection.execute("ATTACH ? AS mirror", (bytes((folder / FILES[1]).absolute()),))
+            for twin in ("main", "mirror"):
+                connection.execute(f"PRAGMA {twin}.secure_delete = ON")
+                connection.execute(f"PRAGMA {twin}.journal_mode = DELETE")
+                connection.execute(f"PRAGMA {twin}.synchronous = EXTRA")
+            connection.execute("BEGIN IMMEDIATE")
+            for twin in ("main", "mirror"):
+                deletion = f"DELETE FROM {twin}.sealed WHERE id = ?"
+                if connection.executemany(deletion, [(row,) for row in drop]).rowcount != len(drop):
+                    return False
+                connection.executemany(f"INSERT INTO {twin}.sealed VALUES (?, ?)", put.items())
+            connection.execute("COMMIT")
+    except FAILURES as error:
+        _raise_if_obstacle(error, folder)
+        return False
+    return True
+
+
+def rewrite(folder: Path, rows: Iterable[tuple[int, bytes]]) -> None:
+    """Both files anew. Both are written before either is renamed, so a full disk changes none."""
+    with drafted(folder / FILES[1]) as second, drafted(folder / FILES[0]) as first:
+        try:
+            with closing(_connect(first, 0)) as connection:
+                connection.executescript(f"""
+                    PRAGMA journal_mode = OFF;
+                    PRAGMA synchronous = OFF;
+                    PRAGMA application_id = {APPLICATION_ID};
+                    PRAGMA user_version = {VERSION};
+                    BEGIN;
+                    CREATE TABLE sealed (id INTEGER PRIMARY KEY, value BLOB);
+                """)
+                connection.executemany("INSERT INTO sealed VALUES (?, ?)", rows)
+                connection.execute("COMMIT")
+        except sqlite3.Error as error:
+            raise _unusable(error, folder) from error
+        shutil.copyfile(first, second)
+        sweep_journals(folder)
+
+
+def sweep_journals(folder: Path) -> None:
+    """Once both files have been read, which replays a live journal, any that is left is stale."""
+    for pattern in ("*.db-journal", "*.db-mj*"):
+        for path in folder.glob(pattern):
+            path.unlink()
+
+
+def _connect(path: Path, patience: float) -> sqlite3.Connection:
+    try:
+        return sqlite3.connect(path.absolute(), patience, isolation_level=None)
+    except sqlite3.Error as error:
+        raise _unusable(error, path) from error
+
+
+def _raise_if_obstacle(error: Exception, path: Path) -> None:
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF in OBSTACLES:
+        raise _unusable(error, path) from error
+
+
+def _unusable(error: Exception, path: Path) -> StoreError:
+    return StoreError(
+        f"cannot use {path}: {error}. Check its permissions, the free disk space, "
+        "and that no other program holds it."
+    )

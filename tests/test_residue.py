@@ -1,0 +1,105 @@
+"""What lay on the sensor before a touch opens nothing, and is never enrolled."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from fpedge.evaluation.residue_trials import residue, under_touch
+from fpedge.store import Site
+from fpedge.synthetic.dice import Dice
+from fpedge.synthetic.samples import sample_images
+from fpedge.workflows.enrol import enrol
+from fpedge.workflows.judge import Judge
+from fpedge.workflows.sample import Sample
+from fpedge_sensors.reader import Capture
+from fpedge_sensors.simulators import simulate
+
+ANN, EVE = sample_images(1, 8), sample_images(2, 8)
+
+
+def faint(image, contrast=0.3):
+    return (255 - contrast * (255 - image.astype(float))).astype(np.uint8)
+
+
+@pytest.fixture
+def touch(cli):
+    def verify(image, *more):
+        with simulate("gt511", [image]) as module:
+            return cli("verify", "--json", "--reader", module.port, *more).objects[0]
+
+    return verify
+
+
+@pytest.fixture
+def ann(cli):
+    with simulate("gt511", ANN) as module:
+        assert cli("enroll", "ann", "--reader", module.port).status == 0
+
+
+@pytest.fixture
+def judge(tmp_path):
+    site = Site.within(tmp_path)
+    with site.open(write=True) as store:
+        enrol(store, "ann", "left-ring", {str(n): Sample.read(ANN[n]) for n in range(4)})
+    return Judge(site)
+
+
+def shown(judge, image, idle=None):
+    return judge.decide_touch(replace(Capture.of(image, (500, 500), "optical"), idle=idle), "one")
+
+
+def test_residue_and_repeats_are_refused_by_the_next_command(ann, cli, touch):
+    assert "Clean the sensor" in touch(faint(ANN[3]))["hint"]
+    assert touch(ANN[5], "--no-learn")["result"] == "match"
+    assert touch(faint(ANN[5]))["result"] == "retry"
+    assert "same image twice" in touch(ANN[5])["hint"]
+    assert touch(faint(ANN[6]))["result"] == "match"  # a faint finger, somewhere new
+
+
+def test_strangers_cannot_make_the_reader_forget(judge):
+    assert shown(judge, ANN[5]).result == "match"
+    for image in sample_images(3, 20):
+        assert shown(judge, image).result == "no-match"
+    assert shown(judge, faint(ANN[5])).result == "retry"
+
+
+def test_a_strangers_residue_is_not_a_failed_attempt(judge):
+    assert [shown(judge, one).result for one in (EVE[0], faint(EVE[0]))] == ["no-match", "retry"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_idle_frame_exposes_residue_that_no_touch_explains(judge, tmp_path, seed):
+    dice = Dice(np.random.default_rng(seed), ANN[5].shape)
+    idle = residue(dice, ANN[5])
+    frame = np.where(np.arange(320) < 40, under_touch(dice, idle, faint(EVE[0])), idle)
+    assert shown(judge, frame, idle).result != "match"
+    assert shown(Judge(Site.within(tmp_path)), frame).result == "match"
+
+
+def test_ridges_that_stay_put_across_an_enrolment_are_left_out(cli, finger):
+    def soiled(name, image):
+        cv2.imwrite(name, np.where(np.arange(360)[:, None] > 220, EVE[0], image))
+        return name
+
+    assert cli("enroll", "ann", *(soiled(f"{n}.png", ANN[n]) for n in range(4))).status == 0
+    assert cli("verify", finger(1)[4]).status == 0
+    for probe in (finger(2)[0], soiled("probe.png", sample_images(3, 1)[0])):
+        assert cli("verify", probe).status != 0
+
+
+def test_deleting_a_person_forgets_their_touches(ann, cli, touch, home):
+    cli("delete", "ann")
+    site = Site.within(home / ".config/fpedge")
+    with replace(site, folder=home / ".local/share/fpedge/store").open() as store:
+        assert [store.fact(name, kind="traces")[1] for name in store.names("traces")] == [[]]
+
+
+def test_on_real_prints(cli, shared):
+    folders = [shared(f"data/{name}") for name in ("fvc2000-db3", "fvc2004-db1")]
+    for one in cli("eval", "--json", "--residue", 60, *folders).objects[:2]:
+        alone, covered, twice, scratched = one["residue"].values()
+        assert alone["opened"] + alone["failures"] + covered["opened"] + scratched["opened"] == 0
+        assert min(alone["opened_unscreened"], covered["opened_unscreened"]) > 10
+        assert twice["opened"] >= twice["opened_unscreened"] - 1
