@@ -1,5 +1,9 @@
 """Failures that a user can mend. Each message names the cause and the next step."""
 
+import importlib.util
+
+from fpedge_sensors.errors import ReaderError
+
 
 class FpedgeError(Exception):
     """Base of every error that fpedge raises on purpose."""
@@ -17,6 +21,14 @@ class StoreError(FpedgeError):
     """The store or its key cannot be used."""
 
 
+class WrongKeyError(StoreError):
+    """The key or passphrase does not open the store."""
+
+
+class BusyError(StoreError):
+    """Another command holds the store."""
+
+
 class LostError(StoreError):
     """An entry of the store fails authentication in both of its files."""
 
@@ -27,3 +39,16 @@ class EnrolmentError(FpedgeError):
 
 class UnusableCaptureError(EnrolmentError):
     """An impression shows no finger."""
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, FpedgeError | ReaderError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error}. Check the path, its permissions and the free disk space."
+    return f"unexpected {error!r}. Please report it, as run with FPEDGE_DEBUG=1."
+
+
+def require_door_extra(module: str, what: str) -> None:
+    if not importlib.util.find_spec(module):
+        raise FpedgeError(f'{what} needs the door extra. In a clone, run: pip install ".[door]"')

@@ -1,4 +1,4 @@
-"""People's and fingers' names, as they are typed and as they are kept."""
+"""Names of people, fingers and the log's events, as they are typed and as they are kept."""
 
 import re
 import unicodedata
@@ -9,6 +9,11 @@ FINGERS = tuple(
     f"{hand}-{finger}"
     for hand in ("right", "left")
     for finger in ("thumb", "index", "middle", "ring", "little")
+)
+EVENTS = (
+    *("opened", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault", "mended"),
+    *("started", "stopped", "enrolled", "deleted", "access", "schedule", "paired", "page"),
+    *("exported", "erased", "backed_up", "restored", "rotated", "repaired"),
 )
 LONGEST_NAME = 100
 

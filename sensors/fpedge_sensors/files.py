@@ -15,6 +15,9 @@ def drafted(path: Path) -> Iterator[Path]:
     handle, name = tempfile.mkstemp(DRAFT_SUFFIX, f".{path.name}.", path.parent)
     try:
         give_to_folders_owner(Path(name))
+        if os.geteuid() == 0 and path.exists() and (old := path.stat()).st_gid:
+            os.fchown(handle, old.st_uid, old.st_gid)  # such as settings that the service reads
+            os.fchmod(handle, old.st_mode & 0o660)
         yield Path(name)
         os.fsync(handle)
         os.replace(name, path)

@@ -1,6 +1,7 @@
 """What the tools have set or measured, kept so that every program finds its reader again."""
 
 import json
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,8 @@ class Memory:
 
     @staticmethod
     def path() -> Path:
-        return platformdirs.user_config_path("fpedge") / "readers.json"
+        usual = platformdirs.user_config_path("fpedge") / "readers.json"
+        return Path(os.environ.get("FPEDGE_READERS_FILE") or usual)
 
     @classmethod
     def load(cls) -> "Memory":

@@ -19,7 +19,7 @@ Signal = Literal["place", "lift", "accepted", "refused", "off"]
 Progress = Callable[[float], None]
 
 ATTEMPTS = 3  # at anything that a noisy wire can spoil
-POLL_SECONDS = 0.1
+POLL_SECONDS, LONGEST_WAIT = 0.1, 1.0
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,20 @@ class Reader(ABC):
         timeout: float | None = None,
         taken: Callable[[], None] = lambda: None,
         progress: Progress = lambda _: None,
+        waiting: Callable[[], None] = lambda: None,
     ) -> Capture:
         """Wait for a finger, for ever or for `timeout` seconds, and return its image.
 
         `taken` is called once the finger may lift, and `progress` as the image then arrives.
+        `waiting` is called at least once a second until then, and may raise to give up.
         """
         deadline = _deadline(timeout)
         damage: list[DamagedImageError] = []
         self.signal("place")
         while len(damage) < ATTEMPTS:
+            waiting()
             try:
-                if self._take(deadline):
+                if self._take(min(deadline, time.monotonic() + LONGEST_WAIT)):
                     taken()
                     raw = self._fetch(progress)
                     dpi = self.true_dpi or self.info.dpi
@@ -85,9 +88,12 @@ class Reader(ABC):
             raise damage[-1]
         raise NoFingerError(f"No finger came within {timeout:g} seconds. Try again.")
 
-    def wait_for_lift(self, timeout: float | None = None) -> None:
+    def wait_for_lift(
+        self, timeout: float | None = None, waiting: Callable[[], None] = lambda: None
+    ) -> None:
         deadline = _deadline(timeout)
         while not self._is_lifted():
+            waiting()
             if time.monotonic() >= deadline:
                 raise NoFingerError(
                     f"The finger did not lift within {timeout:g} seconds. "

@@ -24,7 +24,7 @@ def demo(out: Output) -> None:
 
     from fpedge.store import Site
     from fpedge.synthetic.samples import sample_images
-    from fpedge.workflows.enrol import enrol
+    from fpedge.workflows.enrol import Request, enrol
     from fpedge.workflows.roll import Roll
     from fpedge.workflows.sample import Sample
     from fpedge.workflows.verify import verify
@@ -37,7 +37,7 @@ def demo(out: Output) -> None:
         for number, name in enumerate(PEOPLE):
             *enrolled, later = sample_images(number, ENROLLED_IMPRESSIONS + 1)
             impressions = {f"{name} {n}": Sample.read(image) for n, image in enumerate(enrolled, 1)}
-            report_enrolment(out, enrol(store, name, "right-index", impressions))
+            report_enrolment(out, enrol(store, Request(name), impressions))
             attempts.append((f"{name} again", later, "match", name))
         roll = Roll.of(store, store.read().records.values())
 

@@ -9,23 +9,27 @@ import click
 
 from fpedge import __version__
 from fpedge.cli import (
+    access,
     bench,
     demo,
     doctor,
     evaluate,
     export,
     inspect,
+    install,
+    log,
     people,
     quality,
     reader,
     safekeeping,
+    serve,
     train,
     verify,
 )
 from fpedge.cli.options import json_option, store_option
 from fpedge.cli.output import Output, Status
-from fpedge.errors import FpedgeError, UnusableCaptureError
-from fpedge_sensors.errors import NoFingerError, ReaderError
+from fpedge.errors import UnusableCaptureError, explain
+from fpedge_sensors.errors import NoFingerError
 
 COMMANDS = [
     people.enroll,
@@ -35,6 +39,12 @@ COMMANDS = [
     safekeeping.backup,
     safekeeping.restore,
     safekeeping.rotate,
+    access.people,
+    access.schedule,
+    log.log,
+    serve.serve,
+    serve.page,
+    install.install,
     doctor.doctor,
     demo.demo,
     quality.quality,
@@ -74,14 +84,10 @@ def run(arguments: list[str]) -> int:
     except (UnusableCaptureError, NoFingerError) as error:
         output.fail(str(error))
         return Status.UNUSABLE
-    except (FpedgeError, ReaderError) as error:
-        output.fail(str(error))
-    except OSError as error:
-        output.fail(f"{error}. Check the path, its permissions and the free disk space.")
     except Exception as error:  # Python's own exit status, 1, would read as "no match"
         if os.environ.get("FPEDGE_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
-        output.fail(f"unexpected {error!r}. Please report it, as run with FPEDGE_DEBUG=1.")
+        output.fail(explain(error))
     return Status.FAILURE
 
 

@@ -31,11 +31,11 @@ def _note_json(context: click.Context, _parameter: click.Parameter, wanted: bool
     context.obj.as_json |= wanted
 
 
-def _note_store(context: click.Context, _parameter: click.Parameter, folder: str | None) -> None:
-    if folder == "":  # an unset shell variable must not select the real store
-        raise click.BadParameter("it is empty. Name the store's folder.")
-    if folder is not None:
-        context.meta["store"] = folder
+def _note_path(context: click.Context, parameter: click.Parameter, path: str | None) -> None:
+    if path == "":  # an unset shell variable must not select the real store
+        raise click.BadParameter("it is empty. Give a path.")
+    if path is not None:
+        context.meta[str(parameter.name)] = path
 
 
 json_option = click.option(
@@ -45,8 +45,15 @@ store_option = click.option(
     "--store",
     metavar="FOLDER",
     expose_value=False,
-    callback=_note_store,
+    callback=_note_path,
     help="The store's folder.  [default: FPEDGE_STORE, or the user's data folder]",
+)
+config_option = click.option(
+    "--config",
+    metavar="FILE",
+    expose_value=False,
+    callback=_note_path,
+    help="The door's settings.  [default: FPEDGE_CONFIG, or door.toml in the usual folder]",
 )
 dpi_option = click.option(
     "--dpi",

@@ -1,10 +1,11 @@
 """`enroll`, `list` and `delete`: who is in the store."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from fpedge.cli.access import ROLES, schedule_option, until_option
 from fpedge.cli.options import PATH, checked_by, dpi_option, json_option, store_option
 from fpedge.cli.output import Output, quality_fields, table
 from fpedge.cli.place import chosen_site, chosen_store
@@ -20,7 +21,7 @@ from fpedge.cli.touching import (
 from fpedge.names import clean_finger, clean_name
 
 if TYPE_CHECKING:
-    from fpedge.store import Record
+    from fpedge.store.people import Role
     from fpedge.workflows.enrol import Enrolment
 
 ADVISED_IMPRESSIONS = 3
@@ -41,6 +42,10 @@ ADVISED_IMPRESSIONS = 3
 @click.option(
     "--touches", type=click.IntRange(1, 16), default=4, show_default=True, help="On a reader."
 )
+@until_option
+@schedule_option
+@click.option("--role", type=click.Choice(list(ROLES)), help="See `fpedge people set --help`.")
+@click.option("--consent", metavar="TEXT", help="How it was given, such as 'form 12, signed'.")
 @dpi_option
 @timeout_option
 @reader_option
@@ -54,29 +59,38 @@ def enroll(
     finger: str,
     replace: bool,
     touches: int,
+    until: str | None,
+    schedule: str | None,
+    role: "Role | None",
+    consent: str | None,
     dpi: float | None,
     timeout: float,
     spec: str | None,
 ) -> None:
-    """Enrol one finger of NAME, from several IMAGES of it or from the reader."""
-    from fpedge.workflows.enrol import enrol, require_count, require_vacant
+    """Enrol one finger of NAME, from several IMAGES of it or from the reader.
+
+    By enrolling you affirm that NAME consents, and that is recorded.
+    """
+    from fpedge.workflows.access import Terms
+    from fpedge.workflows.enrol import Request, enrol, require_count, require_possible
     from fpedge.workflows.sample import Sample
-    from fpedge.workflows.touch import Request, enrol_at
+    from fpedge.workflows.touch import enrol_at
 
     require_files_for(dpi, images)
+    limits = {key: value for key, value in (("until", until), ("schedule", schedule)) if value}
+    request = Request(name, finger, replace, consent, Terms(limits, {finger: role} if role else {}))
     if images:
         require_count(len(images))
         samples = {str(path): Sample.read(path, dpi) for path in images}
         with chosen_store(write=True) as store:
-            enrolment = enrol(store, name, finger, samples, replace)
+            enrolment = enrol(store, request, samples)
         report_enrolment(out, enrolment)
         return
     with chosen_store() as store:  # a refusal should come before the touches
-        require_vacant(store.read(), name, finger, replace)
+        require_possible(store, request)
     with door_reader(spec) as reader:
         offer_speed(out, reader)
-        request = Request(name, finger, replace, touches, timeout)
-        report_enrolment(out, enrol_at(reader, chosen_site(), request, prompt))
+        report_enrolment(out, enrol_at(reader, chosen_site(), request, prompt, touches, timeout))
         show_outcome(reader, accepted=True)
 
 
@@ -92,7 +106,7 @@ def report_enrolment(out: Output, enrolment: "Enrolment") -> None:
     captures = [{"image": label, **quality_fields(one)} for label, one in qualities.items()]
     scores = ", ".join(f"{one.score} ({one.condition})" for one in qualities.values())
     hint = min(qualities.values(), key=lambda one: (not one.hint, one.score)).hint
-    fields = {**_describe(record), "left_out": left_out, "captures": captures, "hint": hint}
+    fields = {**record.summary(), "left_out": left_out, "captures": captures, "hint": hint}
     out.result({"result": "enrolled", **fields}, line, f"Quality: {scores}. {hint or ''}".strip())
 
 
@@ -105,7 +119,7 @@ def list_fingers(out: Output) -> None:
     with chosen_store() as store:
         contents = store.read()
     records = sorted(contents.records.values(), key=lambda r: (r.user.casefold(), r.finger))
-    rows = [_describe(record) for record in records]
+    rows = [record.summary() for record in records]
     for row in rows:
         out.result(row)
     if rows:
@@ -132,13 +146,3 @@ def delete(out: Output, name: str | None, finger: str | None, damaged: bool) -> 
         count = deleting.delete(store, name, finger) if name else deleting.delete_damaged(store)
     whose = f"finger(s) of {name}" if name else "damaged record(s)"
     out.result({"result": "deleted", "user": name, "records": count}, f"Deleted {count} {whose}.")
-
-
-def _describe(record: "Record") -> dict[str, Any]:
-    return {
-        "user": record.user,
-        "finger": record.finger,
-        "impressions": len(record.templates),
-        "learned": len(record.learned),
-        "enrolled": record.enrolled,
-    }

@@ -100,6 +100,7 @@ def rotate(out: Output, passphrase: bool, no_passphrase: bool, key_file: Path | 
     """
     from fpedge.store.keyring import Keyring
     from fpedge.store.keys import Keys
+    from fpedge.store.log import note_change
 
     if passphrase and (no_passphrase or key_file):
         raise click.UsageError("Give --passphrase alone.")
@@ -114,6 +115,7 @@ def rotate(out: Output, passphrase: bool, no_passphrase: bool, key_file: Path | 
     keys.prepare()
     with site.open(write=True) as store:
         store.rotate(keys)
+        note_change(store, "rotated")
     where = "derived from the passphrase" if passphrase else f"in {ring.path}"
     then = " Name that with FPEDGE_KEY_FILE from now on." if key_file else ""
     out.result({"result": "rotated", "lock": keys.lock}, f"The new key is {where}.{then}")

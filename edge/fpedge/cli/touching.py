@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from fpedge.cli.output import Output, describe_quality
-from fpedge.cli.place import chosen_site
+from fpedge.cli.place import chosen_site, share_reader_memory, store_folder
 from fpedge_sensors.errors import ReaderError
 
 if TYPE_CHECKING:
@@ -37,6 +37,19 @@ timeout_option = click.option(
 
 @contextmanager
 def chosen_reader(spec: str | None, record: IO[str] | None = None) -> Iterator["Reader"]:
+    """If the service holds it, the service lets go until the block ends."""
+    from fpedge.door.control import ask_service
+
+    share_reader_memory()
+    with (
+        ask_service(store_folder(), borrow=spec) as lent,
+        plain_reader(lent["spec"] if lent else spec, record) as reader,
+    ):
+        yield reader
+
+
+@contextmanager
+def plain_reader(spec: str | None, record: IO[str] | None = None) -> Iterator["Reader"]:
     from fpedge_sensors import open_reader
 
     with ExitStack() as stack:
@@ -57,10 +70,10 @@ def door_reader(spec: str | None) -> Iterator["Reader"]:
     from fpedge.inference.loading import current_networks
     from fpedge.store.pairing import require_paired
 
+    current_networks()
     with chosen_reader(spec) as reader:
         if not (spec or "").startswith("sim:"):
             require_paired(chosen_site(), reader.info.identity)
-        current_networks()
         yield reader
 
 
@@ -87,6 +100,8 @@ def require_files_for(dpi: float | None, images: list[Path]) -> None:
 
 def prompt(event: "Event") -> None:
     live = sys.stderr.isatty()
+    if event.kind == "waiting":
+        return
     if event.kind == "receiving":
         if live:
             click.echo(f"\rReceiving {event.done:4.0%}\r", nl=False, err=True)

@@ -1,5 +1,7 @@
 """`verify`: whose finger is this?"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +23,7 @@ from fpedge.names import clean_name
 from fpedge_sensors.errors import NoFingerError
 
 if TYPE_CHECKING:
-    from fpedge.workflows.judge import Judge
+    from fpedge.door.gate import Gate
     from fpedge.workflows.verify import Verdict
 
 STATUSES = {"match": Status.DONE, "no-match": Status.NO_MATCH, "retry": Status.UNUSABLE}
@@ -48,42 +50,52 @@ def verify(
     spec: str | None,
 ) -> Status:
     """Say whose finger each of IMAGES shows, or is on the reader. Exits 0 only if all match."""
-    from fpedge.workflows.judge import Judge
+    from fpedge.door.gate import Gate
 
     require_files_for(dpi, images)
-    judge = Judge(chosen_site(), user, learn=not no_learn)
-    if images:
-        status = max(_file(out, judge, path, dpi) for path in images)
-    else:
-        status = _touch(out, judge, spec, timeout)
+    gate = Gate(chosen_site(), user, learn=not no_learn)
+    if not images:
+        return _touch(out, gate, spec, timeout)
+    with _remembering(out, gate):
+        return max(_file(out, gate, path, dpi) for path in images)
+
+
+@contextmanager
+def _remembering(out: Output, gate: "Gate") -> Iterator[None]:
     try:
-        judge.remember(PATIENCE)
-    except (StoreError, OSError) as error:  # a full or read-only card must not lock anyone out
-        out.warn(f"nothing was learned: {error}")
-    return status
+        yield
+    finally:
+        try:
+            if gate.has_news() and gate.site.exists():
+                gate.flush(PATIENCE)
+        except (StoreError, OSError) as error:  # a full or read-only card must not lock anyone out
+            out.warn(f"nothing was learned or logged: {error}")
 
 
-def _file(out: Output, judge: "Judge", path: Path, dpi: float | None) -> Status:
+def _file(out: Output, gate: "Gate", path: Path, dpi: float | None) -> Status:
     from fpedge.workflows.sample import Sample
     from fpedge.workflows.verify import Verdict
 
     try:
-        return report_verdict(out, str(path), judge.decide(Sample.read(path, dpi)))
+        return report_verdict(out, str(path), gate.image(Sample.read(path, dpi), "verify").verdict)
     except FpedgeError as error:
         out.fail(str(error), **_fields(str(path), Verdict("retry", hint=str(error))))
         return Status.FAILURE
 
 
-def _touch(out: Output, judge: "Judge", spec: str | None, timeout: float) -> Status:
+def _touch(out: Output, gate: "Gate", spec: str | None, timeout: float) -> Status:
     from fpedge.workflows.touch import touch
     from fpedge.workflows.verify import Verdict
 
-    with door_reader(spec) as reader:
+    with door_reader(spec) as reader, _remembering(out, gate):
+        if decision := gate.pause_at(reader.info.identity):
+            return report_verdict(out, "reader", decision.verdict)
         try:
             capture = touch(reader, timeout, prompt)
         except NoFingerError as error:
             return report_verdict(out, "reader", Verdict("retry", hint=str(error)))
-        status = report_verdict(out, "reader", judge.decide_touch(capture, reader.info.identity))
+        decision = gate.touch(capture, reader.info.identity, "verify")
+        status = report_verdict(out, "reader", decision.verdict)
         show_outcome(reader, accepted=status == Status.DONE)
     return status
 

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 from fpedge.errors import InputError, LostError
 from fpedge.store import phrase as phrases
 from fpedge.store.cipher import KEY_BYTES, Cipher
-from fpedge.store.contents import FINGER, SETTING, TRACES, Store
+from fpedge.store.contents import DAMAGE, FINGER, SETTING, TRACES, Store
 from fpedge.store.records import Record
 from fpedge.store.site import UNPACKED, Site
 from fpedge.store.vault import describe
@@ -103,7 +103,8 @@ def restore(store: Store, backup: Backup) -> None:
     """In place of all that `store` holds. `Site.finish_restoring` then writes the settings."""
     store.clear()
     for (kind, name), value in backup.entries.items():
-        store.put(kind, name, value)
+        if (kind, name) != (SETTING, DAMAGE):
+            store.put(kind, name, value)
 
 
 def _read_heading(file: IO[bytes], path: Path, key: X25519PrivateKey) -> Cipher:

@@ -10,6 +10,7 @@ from fpedge.store.records import Record, owner_of
 from fpedge.store.vault import Vault
 
 FINGER, SETTING, NETWORKS, TRACES = "finger", "setting", "networks", "traces"
+DAMAGE = "mended damage"  # kept until `doctor --repair`, since a card that fails once will again
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Contents:
 
 
 class Store(Vault):
+    actor = ""  # whom the log names for a change
+
     def read(self) -> Contents:
         self.count_rows()
         contents = Contents({}, [])

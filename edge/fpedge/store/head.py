@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
-from fpedge.errors import StoreError
+from fpedge.errors import StoreError, WrongKeyError
 from fpedge.store.cipher import Cipher
 from fpedge.store.keys import Keys, Lock
 from fpedge.store.twins import Twin
@@ -84,6 +84,6 @@ def _open(value: bytes, keys: Keys, twin: Twin, known: list[Lock]) -> tuple[Head
         if lock == "passphrase"
         else (f"the key {keys.ring.path}", "Name the right one with FPEDGE_KEY_FILE")
     )
-    raise StoreError(
+    raise WrongKeyError(
         f"{source} does not open {twin.path}. {mend}, or restore a backup with --replace."
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fpedge.errors import StoreError
+from fpedge.errors import BusyError
 
 PATIENCE = 20.0  # seconds
 POLL_SECONDS = 0.005
@@ -23,7 +23,7 @@ def locked(folder: Path, write: bool, patience: float = PATIENCE) -> Iterator[No
                 break
             except BlockingIOError:
                 if time.monotonic() >= deadline:
-                    raise StoreError(f"another command holds {folder}. Try again.") from None
+                    raise BusyError(f"another command holds {folder}. Try again.") from None
                 time.sleep(POLL_SECONDS)
         yield
     finally:

@@ -1,6 +1,7 @@
 """Which readers may open a store's door. The first one used is trusted; others must be paired."""
 
 from fpedge.store.contents import Store
+from fpedge.store.log import note_change
 from fpedge.store.site import Site
 from fpedge_sensors.errors import SwappedError
 
@@ -13,19 +14,21 @@ def paired(store: Store) -> list[str]:
 
 def pair(store: Store, identities: list[str]) -> None:
     store.keep(FACT, list(dict.fromkeys(identities)))
+    note_change(store, "paired", detail=", ".join(identities))
 
 
-def require_paired(site: Site, identity: str | None) -> None:
-    """Files have no identity, and are their owner's choice."""
+def require_paired(site: Site, identity: str | None, places: int = 1) -> None:
+    """A reader is trusted while fewer than `places` are paired. Files have no identity."""
     if identity is None:
         return
     with site.open() as store:
         known = paired(store)
-    if not known:
+    if identity not in known and len(known) < places:
         with site.open(write=True) as store:
-            pair(store, known := paired(store) or [identity])
+            if len(known := paired(store)) < places:
+                pair(store, known := [*known, identity])
     if identity not in known:
         raise SwappedError(
             f"this reader, {identity}, is not the one paired with the store: it may have been "
-            "swapped. If it is yours, run `fpedge reader pair`."
+            "swapped. If it is yours, run `fpedge reader pair`, with --add to keep others."
         )

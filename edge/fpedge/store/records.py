@@ -20,6 +20,7 @@ class Record:
     carried: tuple[bytes, ...] = field(default=(), repr=False)  # over to newer networks
     learned: tuple[bytes, ...] = field(default=(), repr=False)  # from matches, oldest first
     proxy: bytes = field(default=b"", repr=False)  # its HFOM; never part of a match
+    consent: str = ""
 
     @property
     def key(self) -> str:
@@ -36,6 +37,15 @@ class Record:
 
     def belongs_to(self, user: str) -> bool:
         return same_name(self.user, user)
+
+    def summary(self) -> dict[str, str | int]:
+        return {
+            "user": self.user,
+            "finger": self.finger,
+            "impressions": len(self.templates),
+            "learned": len(self.learned),
+            "enrolled": self.enrolled,
+        }
 
     def to_bytes(self) -> bytes:
         sizes = {part: [len(view) for view in getattr(self, part)] for part in VIEWS}

@@ -1,13 +1,12 @@
 """Where one device's store, key and settings are."""
 
-import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fpedge.errors import StoreError
-from fpedge.store.contents import Store
+from fpedge.errors import LostError, StoreError
+from fpedge.store.contents import DAMAGE, Store
 from fpedge.store.keyring import Keyring
 from fpedge.store.keys import Keys
 from fpedge.store.locking import PATIENCE, locked
@@ -23,6 +22,7 @@ class Site:
     keys: Keys
     settings: Mapping[str, Path] = field(default_factory=dict)  # files that a backup carries
     warn: Callable[[str], None] = lambda _: None
+    actor: str = ""
 
     @classmethod
     def within(cls, folder: Path) -> "Site":
@@ -55,10 +55,13 @@ class Site:
                 if not anew:
                     raise
                 store = Store(self.folder, self.keys, [], patience)
+            store.actor = self.actor
             yield store
             if store.faults:
                 mend = "It is being mended" if write else "Run `fpedge doctor --repair`"
                 self.warn(f"{store.faults[0]}; its other copy is in use. {mend}.")
+                if write:
+                    _note_damage(store)
             if write:
                 store.commit()
 
@@ -71,9 +74,12 @@ class Site:
             for name in store.names(UNPACKED):
                 path, data = self.settings.get(name), store.get(UNPACKED, name) or b""
                 if path and path.exists() and path.read_bytes() != data:
-                    earlier = shutil.copy(path, f"{path}.before-restore")
-                    write_whole(path, data)
-                    shutil.copymode(earlier, path)
-                elif path and not path.exists():
+                    write_whole(Path(f"{path}.before-restore"), path.read_bytes())
+                if path:
                     write_whole(path, data)
                 store.drop(UNPACKED, name)
+
+
+def _note_damage(store: Store) -> None:
+    with suppress(LostError):
+        store.keep(DAMAGE, list(dict.fromkeys([*store.fact(DAMAGE, []), *store.faults]))[-20:])

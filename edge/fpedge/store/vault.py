@@ -38,6 +38,10 @@ class Vault:
                 f"{f.path.name} is missing, damaged or out of date" for f in self._behind
             ]
 
+    @property
+    def name(self) -> str:
+        return self._head.store
+
     def version(self, kind: str) -> int:
         """A number that changes whenever an entry of this kind does."""
         return self._head.indexes.get(kind, 0)
@@ -70,6 +74,10 @@ class Vault:
     def clear(self) -> None:
         self._changes, self._indexes = {}, {}
         self._head = replace(self._head, indexes={}, rows=0)
+
+    def renew(self) -> None:
+        """The commit will write both files anew."""
+        self._head = replace(self._head, rows=0)
 
     def rotate(self, keys: Keys) -> None:
         """The commit will seal everything under a new key from `keys`, and destroy the old one."""

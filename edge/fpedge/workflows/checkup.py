@@ -8,6 +8,8 @@ from typing import Literal
 from fpedge.errors import FpedgeError
 from fpedge.inference.loading import current_manifest, current_networks, current_skin
 from fpedge.store import Site, Store, backup
+from fpedge.store.contents import DAMAGE, SETTING
+from fpedge.store.log import note_change
 from fpedge.store.vault import describe
 from fpedge.workflows.roll import Roll
 
@@ -47,6 +49,9 @@ def _check_entries(store: Store) -> Iterator[Finding]:
     lost = store.audit()
     for fault in dict.fromkeys(store.faults):
         yield Finding("store", "fault", f"{fault}. Run `fpedge doctor --repair`.")
+    for fault in store.fact(DAMAGE, []):
+        mend = "Back up, consider a new card, and run `fpedge doctor --repair`"
+        yield Finding("store", "fault", f"{fault}; that has been mended. {mend}.")
     for entry in lost:
         mend = "Restore a backup, or run `fpedge delete --damaged` and enrol again"
         yield Finding("store", "fault", f"{describe(*entry)} is lost. {mend}.")
@@ -72,3 +77,8 @@ def repair(site: Site) -> None:
     """Write both files again from whatever either has whole."""
     with site.open(write=True) as store:
         store.audit()
+        if found := [*store.fact(DAMAGE, []), *store.faults]:
+            note_change(store, "repaired", detail=found[0])
+            store.faults.clear()
+            store.drop(SETTING, DAMAGE)
+            store.renew()

@@ -1,7 +1,7 @@
 """Add a finger to the store, if its impressions are one finger and nobody else's."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import numpy as np
@@ -15,12 +15,16 @@ from fpedge.quality.assessment import Quality
 from fpedge.recognition.calibration import threshold
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.mosaic import mosaic
-from fpedge.store import Contents, Record, Store
+from fpedge.store import Record, Store
+from fpedge.store.contents import FINGER, is_of
+from fpedge.store.log import note_change
+from fpedge.workflows.access import Terms, change_access, require_known_schedule
 from fpedge.workflows.learn import keep_networks
 from fpedge.workflows.roll import Roll
 from fpedge.workflows.sample import Sample, without_marks
 
 MOST_IMPRESSIONS = 16
+LONGEST_CONSENT = 200
 STRAY_ODDS = 5000  # one stranger's impression in this many would pass as the enrolled finger
 SMALL_SENSOR = 0.23  # square inches, up to which two honest touches may share no skin
 
@@ -32,24 +36,36 @@ class Enrolment:
     qualities: dict[str, Quality]
 
 
-def enrol(
-    store: Store, user: str, finger: str, samples: Mapping[str, Sample], replace: bool = False
-) -> Enrolment:
+@dataclass(frozen=True)
+class Request:
+    user: str
+    finger: str = "right-index"
+    replace: bool = False
+    consent: str | None = None  # how it was given
+    terms: Terms = field(default_factory=Terms)
+
+
+def enrol(store: Store, request: Request, samples: Mapping[str, Sample]) -> Enrolment:
     """`samples` are keyed by what an error should call them, such as their file names."""
-    user, finger = clean_name(user), clean_finger(finger)
+    user, finger = clean_name(request.user), clean_finger(request.finger)
     contents = store.read()
     earlier = contents.owned_by(user, finger)
     others = Roll.of(store, (r for key, r in contents.records.items() if key not in earlier))
     spelling = next((record.user for record in contents.owned_by(user).values()), user)
-    enrolment = prepare(spelling, finger, samples, others.manifests[0])
-    require_vacant(contents, user, finger, replace)
+    consent = request.consent or f"affirmed by {store.actor or 'whoever enrolled'}"
+    enrolment = prepare(spelling, finger, samples, others.manifests[0], consent)
+    require_possible(store, request)
     _require_unclaimed(list(without_marks(list(samples.values()))), others)
     keep_networks(store)
     store.add(enrolment.record)
+    note_change(store, "enrolled", user=spelling, finger=finger, detail=f"consent: {consent}")
+    change_access(store, spelling, request.terms)
     return enrolment
 
 
-def prepare(user: str, finger: str, samples: Mapping[str, Sample], manifest: Manifest) -> Enrolment:
+def prepare(
+    user: str, finger: str, samples: Mapping[str, Sample], manifest: Manifest, consent: str = ""
+) -> Enrolment:
     """All of an enrolment that needs no store."""
     require_count(len(samples))
     for label, sample in samples.items():
@@ -65,6 +81,7 @@ def prepare(user: str, finger: str, samples: Mapping[str, Sample], manifest: Man
         enrolled=datetime.now(UTC).isoformat(timespec="seconds"),
         templates=tuple(template.to_bytes() for template in kept),
         mosaics=(merged.to_bytes(),) if merged else (),
+        consent=consent,
         proxy=make_proxy(best_patches(kept.values()), np.random.default_rng()),
     )
     return Enrolment(record, strays, {label: sample.quality for label, sample in samples.items()})
@@ -76,8 +93,12 @@ def best_patches(samples: Iterable[Sample]) -> list[Grey]:
     return [sample.patch() for sample in ranked[:PRINTS]]
 
 
-def require_vacant(contents: Contents, user: str, finger: str, replace: bool) -> None:
-    if contents.owned_by(user, finger) and not replace:
+def require_possible(store: Store, request: Request) -> None:
+    user, finger = clean_name(request.user), clean_finger(request.finger)
+    require_known_schedule(store, request.terms)
+    if len(request.consent or "") > LONGEST_CONSENT or not (request.consent or "").isprintable():
+        raise InputError(f"the consent must be one line, of up to {LONGEST_CONSENT} characters.")
+    if any(is_of(key, user, finger) for key in store.names(FINGER)) and not request.replace:
         raise EnrolmentError(
             f"{user} already has a {finger}. Name another finger with -f, or add --replace."
         )

@@ -44,8 +44,11 @@ class History:
 
     def load(self, store: Store) -> "History":
         traces = read_traces(store, self._identity or "files")
-        self._matched += traces.digests
-        for key, digest, template, strengths in traces.touches:
+        known = {frame.digest for frame in self._owned}
+        self._matched += [digest for digest in traces.digests if digest not in self._matched]
+        for key, digest, template, strengths in (
+            t for t in traces.touches if t.digest not in known
+        ):
             trace = Trace(Template.from_bytes(bytes.fromhex(template)), bytes.fromhex(strengths))
             self._owned.append(_Frame(digest, trace, key))
         return self

@@ -7,6 +7,7 @@ from pathlib import Path
 from fpedge.errors import InputError, LostError
 from fpedge.store import Site, Store, backup, phrase
 from fpedge.store.contents import FINGER
+from fpedge.store.log import note_change
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,10 @@ def back_up(
             # Shown before it takes effect: no backup may depend on a phrase that nobody saw.
             show(words, len(store.names(FINGER)))
     with site.open(write=True) as store:
-        store.keep(backup.RECIPIENT, recipient)
+        if words:
+            store.keep(backup.RECIPIENT, recipient)
         store.keep(backup.LAST, made)
+        note_change(store, "backed_up", detail="under a new phrase" if words else None)
     return lost
 
 
@@ -44,6 +47,7 @@ def restore(site: Site, kept: backup.Backup, replace: bool, dry_run: bool) -> li
                     raise InputError(f"{site.folder} holds a store. Add --replace to replace it.")
                 store.snapshot("before-restore")
             backup.restore(store, kept)
+            note_change(store, "restored", detail=f"the backup of {kept.made}")
     if not dry_run:
         site.finish_restoring()
     people: dict[str, Holder] = {}

@@ -43,7 +43,7 @@ class Module(ABC):
     SIZE: ClassVar[tuple[int, int]]  # width and height
     DPI: ClassVar[int]
 
-    touches: Iterator[Pixels]
+    touches: Iterator[Pixels | None]  # None while nobody is there
     baud: int = 57600
     timed: bool = False  # send no faster than the line would
     serial: bytes = b"00000001"

@@ -2,6 +2,7 @@
 
 import hashlib
 import struct
+import time
 from contextlib import suppress
 
 from fpedge_sensors.errors import DamagedImageError, ReaderError, swapped_module
@@ -10,6 +11,7 @@ from fpedge_sensors.uart.ef01_link import Ef01Link, refusal
 from fpedge_sensors.uart.ef01_packets import FACTORY, Code, Op, unpack_pixels
 from fpedge_sensors.uart.wake import Wake
 
+VERDICT_SECONDS = 1.0
 OPTIONAL_SECONDS = 0.25  # for a command that other dialects may ignore
 PRODUCT = struct.Struct(">16s4s8s2s8sHH")  # model, batch, serial, hardware, sensor, width, height
 OPTICAL, ROUND = (256, 288), (192, 192)
@@ -29,7 +31,8 @@ class Ef01Reader(Reader):
         self._product = self._read_product() or self._read_product()
         stated = PRODUCT.unpack(self._product)[5:] if self._product else (0, 0)
         self._size = size or (stated if 32 <= min(stated) <= max(stated) <= 512 else None)
-        self._has_ring, self._shown = True, "off"
+        self._has_ring, self._shown, self._wanted = True, "off", "off"
+        self._flashing_until = 0.0
         self.describe()
 
     def describe(self) -> None:
@@ -46,6 +49,11 @@ class Ef01Reader(Reader):
             self.info = Info(name, "optical", (500, 500), identity, details)
 
     def signal(self, signal: Signal) -> None:
+        self._wanted = signal
+        if signal == "place" and time.monotonic() < self._flashing_until:
+            return  # `_take` shows it once the verdict has been seen
+        if signal in ("accepted", "refused"):
+            self._flashing_until = time.monotonic() + VERDICT_SECONDS
         if self._has_ring:
             answer = self.link.ask_once(Op.RING, bytes(RING[signal]), OPTIONAL_SECONDS)
             self._has_ring = bool(self._product) or answer == bytes([Code.OK])
@@ -59,6 +67,8 @@ class Ef01Reader(Reader):
         self.link.line.close()
 
     def _take(self, deadline: float) -> bool:
+        if self._wanted == "place" != self._shown:
+            self.signal("place")
         if self._look() != Code.OK:
             self.wake.rest(deadline)
             return False

@@ -1,0 +1,150 @@
+"""`people` and `schedule`: who may enter when, and what is held of them."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fpedge.cli.options import PATH, checked_by, json_option, store_option
+from fpedge.cli.output import Output, table
+from fpedge.cli.place import chosen_store
+from fpedge.names import clean_finger, clean_name
+from fpedge.private import create_private
+from fpedge.schedule import parse_end
+
+if TYPE_CHECKING:
+    from fpedge.store import Store
+
+name_argument = click.argument("name", callback=checked_by(clean_name))
+until_option = click.option(
+    "--until",
+    metavar="DATE",
+    callback=checked_by(parse_end),
+    help="Access ends after this day, or at this time, as '2027-03-31 18:00'.",
+)
+schedule_option = click.option(
+    "--schedule", metavar="NAME", callback=checked_by(clean_name), help="Only in its hours."
+)
+ROLES = {
+    "open": "This finger opens the door.",
+    "duress": "This finger opens the door, and silently raises an alarm.",
+    "signal": "This finger only raises an event.",
+}
+
+
+def _role_option(role: str) -> Callable[..., Any]:
+    check = checked_by(clean_finger)
+    return click.option(f"--{role}", metavar="FINGER", callback=check, help=ROLES[role])
+
+
+@click.group(invoke_without_command=True)
+@store_option
+@json_option
+@click.pass_context
+def people(context: click.Context) -> None:
+    """List each person's access; or change it, export their data, or erase them from the log."""
+    if context.invoked_subcommand is None:
+        with chosen_store() as store:
+            users = {record.user for record in store.read().records.values()}
+            _report(context.obj, store, sorted(users, key=str.casefold))
+
+
+@people.command("set")
+@name_argument
+@until_option
+@click.option("--no-end", is_flag=True, help="Access does not end.")
+@schedule_option
+@click.option("--any-hour", is_flag=True, help="No schedule.")
+@click.option("--disable/--enable", "disabled", default=None)
+@_role_option("open")
+@_role_option("duress")
+@_role_option("signal")
+@store_option
+@json_option
+@click.pass_obj
+def set_access(out: Output, /, name: str, no_end: bool, any_hour: bool, **given: Any) -> None:
+    """Change when NAME may enter, and what their fingers do."""
+    from fpedge.workflows.access import Terms, change_access
+
+    roles: dict[str, Any] = {finger: role for role in ROLES if (finger := given.pop(role))}
+    limits = {key: value for key, value in given.items() if value is not None}
+    cleared = {key: None for key, flag in (("until", no_end), ("schedule", any_hour)) if flag}
+    if limits.keys() & cleared or not (limits or cleared or roles):
+        raise click.UsageError("Give something to change, and not its opposite too.")
+    with chosen_store(write=True) as store:
+        change_access(store, name, Terms(limits | cleared, roles))
+    with chosen_store() as store:
+        _report(out, store, [name])
+
+
+def _report(out: Output, store: "Store", users: list[str]) -> None:
+    from fpedge.store.people import access_of
+    from fpedge.workflows.access import describe_access
+
+    found = {user: access_of(store, user) for user in users}
+    for user, access in found.items():
+        out.result({"user": user, **vars(access)})
+    rows = [[user, describe_access(access)] for user, access in found.items()]
+    out.text(*table(rows) or ["Nobody is enrolled."])
+
+
+@people.command()
+@name_argument
+@click.option("-o", "--output", type=PATH, required=True, help="The new JSON file to write.")
+@store_option
+@json_option
+@click.pass_obj
+def export(out: Output, name: str, output: Path) -> None:
+    """Write all that the store holds of NAME, templates included, unencrypted."""
+    from fpedge.workflows.disclosure import disclose
+
+    with chosen_store(write=True) as store:
+        dossier = disclose(store, name)
+        with create_private(output, "x") as file:
+            json.dump(dossier, file, indent=2)
+    out.result({"result": "exported", "file": str(output)}, f"Wrote {output}")
+
+
+@people.command()
+@name_argument
+@store_option
+@json_option
+@click.pass_obj
+def erase(out: Output, name: str) -> None:
+    """Take NAME out of the log. `fpedge delete` takes out their fingers; run that first."""
+    from fpedge.workflows import delete
+
+    with chosen_store(write=True) as store:
+        count = delete.erase(store, name)
+    out.result({"result": "erased", "entries": count}, f"Erased {name} from {count} entries.")
+
+
+@click.command()
+@click.argument("name", required=False, callback=checked_by(clean_name))
+@click.argument("hours", nargs=-1)
+@click.option("--delete", is_flag=True, help="Delete the schedule NAME.")
+@store_option
+@json_option
+@click.pass_obj
+def schedule(out: Output, name: str | None, hours: tuple[str, ...], delete: bool) -> None:
+    """List the schedules, or give NAME its HOURS, in local time.
+
+    For example: fpedge schedule cleaners "mon,thu 08:00-12:00; sat 22:00-02:00"
+    """
+    from fpedge.workflows import access
+
+    if bool(name) != (delete != bool(hours)) or (delete and hours):
+        raise click.UsageError("Give NAME with either HOURS or --delete, or nothing.")
+    if name:
+        with chosen_store(write=True) as store:
+            if delete:
+                access.delete_schedule(store, name)
+            else:
+                access.set_schedule(store, name, " ".join(hours))
+    with chosen_store() as store:
+        found = access.schedules(store)
+    for one, text in found.items():
+        out.result({"schedule": one, "hours": text})
+    out.text(*table(list(found.items())) or ["There is no schedule."])

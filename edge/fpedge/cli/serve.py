@@ -1,0 +1,153 @@
+"""`serve` and `page`: the door's service, and who may see its page."""
+
+import signal
+from contextlib import ExitStack, closing
+from importlib import resources
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fpedge.cli.options import config_option, json_option, store_option
+from fpedge.cli.output import Output
+from fpedge.cli.place import chosen_config, chosen_site, chosen_store, secret
+from fpedge.cli.touching import plain_reader, reader_option
+from fpedge.errors import FpedgeError, require_door_extra
+
+if TYPE_CHECKING:
+    from fpedge.door.gate import Decision
+    from fpedge.door.service import Service
+    from fpedge.store.log import Entry
+
+RESULTS = {"opened": "match", "unknown": "no-match", "denied": "no-match", "signal": "no-match"}
+
+
+@click.command()
+@click.option("--demo", is_flag=True, help="A simulated door and visitors, in a temporary store.")
+@click.option("--example", is_flag=True, help="Print a settings file, and stop.")
+@click.option("--relock", is_flag=True, help="Switch the relay off, and stop.")
+@click.option("--quiet", is_flag=True, help="Print only faults, and so no names.")
+@config_option
+@reader_option
+@store_option
+@json_option
+@click.pass_obj
+def serve(
+    out: Output, demo: bool, example: bool, relock: bool, quiet: bool, spec: str | None
+) -> None:
+    """Run the door until it is told to stop."""
+    if example:
+        click.echo(resources.files("fpedge.door").joinpath("example.toml").read_text(), nl=False)
+        return
+    with ExitStack() as stack:
+        _on_stop(_leave)
+        from msgspec.structs import replace
+
+        from fpedge.door.config import Config, ReaderConfig
+        from fpedge.door.hardware import Hardware
+
+        if demo:
+            from fpedge.door.demo import demo_door
+
+            named = "config" in click.get_current_context().meta
+            service, password = stack.enter_context(
+                demo_door(chosen_config() if named else Config())
+            )
+            out.result({"password": password}, f"The owner's password: {password}")
+        else:
+            config = chosen_config()
+            config = replace(config, reader=(ReaderConfig(spec=spec),)) if spec else config
+            hardware = stack.enter_context(closing(Hardware(config)))  # locked before all else
+            if relock:
+                return
+            from fpedge.door.service import Service
+
+            service = Service(config, chosen_site(), hardware, plain_reader)
+        _on_stop(lambda *_: service.stop())
+        _print_events(out, service, quiet)
+        service.run(lambda: _ready(out, _open_page(out, service, stack)))
+
+
+def _on_stop(handler: Any) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGTERM:
+            signal.signal(number, handler)
+
+
+def _leave(*_: object) -> None:
+    raise SystemExit(0)
+
+
+def _open_page(out: Output, service: "Service", stack: ExitStack) -> str | None:
+    """The door works without its page."""
+    if not service.config.page.enabled:
+        return None
+    try:
+        for module in ("flask", "cheroot"):
+            require_door_extra(module, "the page")
+    except FpedgeError as error:
+        out.warn(str(error))
+        return None
+    from fpedge.door.web.server import Pages
+
+    return stack.enter_context(closing(Pages(service))).address
+
+
+def _ready(out: Output, page: str | None) -> None:
+    where = f" The display: {page}  The owner's view: {page}owner/" if page else ""
+    out.result({"event": "ready", "page": page}, f"Ready.{where}")
+
+
+def _print_events(out: Output, service: "Service", quiet: bool) -> None:
+    def logged(entry: "Entry") -> None:
+        if entry.event == "fault":
+            out.warn(str(entry.detail))
+        if not quiet:
+            fields = {key: value for key, value in vars(entry).items() if key != "number"}
+            result = RESULTS.get(entry.event) if entry.user or entry.event == "unknown" else None
+            words = (entry.time, entry.event, entry.user, entry.finger, entry.detail)
+            line = ["  ".join(filter(None, words))] * (entry.event != "fault")
+            out.result(fields | {"result": result}, *line)
+
+    def unlogged(decision: "Decision") -> None:
+        if decision.verdict.result == "retry" and not quiet:
+            hint = decision.verdict.hint
+            out.result({"event": "retry", "result": "retry", "hint": hint}, f"retry  {hint}")
+
+    service.listeners.append(logged)
+    service.watchers.append(unlogged)
+
+
+@click.command()
+@click.option("--password", is_flag=True, help="Set a new password for the owner's view.")
+@click.option("--lan/--no-lan", default=None, help="Open the owner's view to the LAN, over TLS.")
+@config_option
+@store_option
+@json_option
+@click.pass_obj
+def page(out: Output, password: bool, lan: bool | None) -> None:
+    """Show where the page is, and set who may see it. A running service follows at once."""
+    from fpedge.door.web import credentials
+
+    settings = chosen_config().page
+    with chosen_store() as store:
+        password |= not store.fact(credentials.PASSWORD) and lan is not False
+    typed = (
+        secret("FPEDGE_OWNER_PASSWORD", "The owner's new password", twice=True) if password else ""
+    )
+    with chosen_store(write=password or lan is not None) as store:
+        if password:
+            credentials.set_password(store, typed)
+        if lan is not None:
+            credentials.set_lan(store, lan, settings)
+        certificate = store.fact(credentials.CERTIFICATE)
+    here = f"http://127.0.0.1:{settings.port}/"
+    there = certificate and f"https://{credentials.names(settings)[0]}:{settings.lan_port}/owner/"
+    digest = certificate and credentials.digest(certificate)
+    out.result(
+        {"page": here, "lan": there, "sha256": digest},
+        f"On this device: {here} and {here}owner/",
+        *(
+            [f"On the LAN: {there}", f"Accept its certificate if the SHA-256 is {digest}"]
+            * bool(there)
+        ),
+    )

@@ -1,0 +1,1 @@
+"""The door: its gate, service, lock, page and MQTT."""

@@ -1,0 +1,122 @@
+"""What `doctor` checks beyond the store: the service, readers, clock, and a Pi's usual traps."""
+
+import grp
+import os
+import pwd
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+from fpedge.door.config import Config, ReaderConfig
+from fpedge.door.control import ask_service
+from fpedge.door.housekeeping import NO_TIME
+from fpedge.errors import FpedgeError, explain
+from fpedge.places import Places
+from fpedge.store import Site
+from fpedge.store.clock import Clock, local
+from fpedge.store.pairing import paired
+from fpedge.workflows.checkup import Finding
+from fpedge_sensors import Reader, ReaderError
+from fpedge_sensors.uart.ports import is_console
+
+ROOT = Path("/")
+UNDERVOLTAGE = 1 | 1 << 16  # now, and since the boot, in `vcgencmd get_throttled`
+
+Connect = Callable[[str], AbstractContextManager[Reader]]
+
+
+def check_door(site: Site, config: Config, connect: Connect) -> Iterator[Finding]:
+    installed = site.folder == Places.system().store
+    with ask_service(site.folder) as running:
+        if running:
+            yield Finding("service", "ok", "running")
+            for part, problem in running["problems"].items():
+                if part not in ("clock", "card") and (problem or part.startswith("reader")):
+                    yield Finding(part, "fault" if problem else "ok", problem or "in service")
+        elif installed:
+            yield Finding("service", "fault", "not running. See `journalctl -u fpedge`.")
+    if not running:
+        for reader in config.reader or (ReaderConfig(spec=os.getenv("FPEDGE_READER") or "auto"),):
+            yield _check_reader(site, reader, connect)
+    yield _check_permissions(site, config, "fpedge" if installed else None)
+    yield _check_clock(site)
+    yield from _check_pi(config)
+
+
+def _check_reader(site: Site, wanted: ReaderConfig, connect: Connect) -> Finding:
+    known: list[str] = []
+    with suppress(FpedgeError), site.open() as store:
+        known = paired(store)
+    try:
+        with connect(wanted.spec) as reader:
+            if known and reader.info.identity not in [None, *known]:
+                return Finding("reader", "fault", "not paired. Run `fpedge reader pair --add`.")
+            return Finding("reader", "ok", reader.info.model)
+    except (ReaderError, OSError) as error:
+        return Finding("reader", "warning" if wanted.spec == "auto" else "fault", explain(error))
+
+
+def _check_permissions(site: Site, config: Config, service_user: str | None) -> Finding:
+    files = [site.folder, *site.folder.glob("*.db")] if site.folder.exists() else []
+    if open_to_all := [path for path in files if path.stat().st_mode & 0o077]:
+        mend = f"Run: chmod -R go= {site.folder}"
+        return Finding("permissions", "warning", f"others can read {open_to_all[0]}. {mend}")
+    with suppress(KeyError):
+        user = pwd.getpwnam(service_user) if service_user else pwd.getpwuid(os.geteuid())
+        if user.pw_uid and any(path.stat().st_uid != user.pw_uid for path in files):
+            mend = f"Run: sudo chown -R {user.pw_name}: {site.folder}"
+            return Finding("permissions", "fault", f"the store is another user's. {mend}")
+        devices = [ROOT / "dev/gpiochip0"] * bool(config.pins())
+        devices += [Path(reader.spec.partition("?")[0]) for reader in config.reader]
+        for device in (one for one in devices if user.pw_uid and one.is_char_device()):
+            found, groups = device.stat(), os.getgrouplist(user.pw_name, user.pw_gid)
+            if not (found.st_mode & 0o002 or found.st_uid == user.pw_uid or found.st_gid in groups):
+                mend = f"Run: sudo adduser {user.pw_name} {grp.getgrgid(found.st_gid).gr_name}"
+                return Finding("permissions", "fault", f"{device} is out of reach. {mend}")
+    return Finding("permissions", "ok", "private, and in reach")
+
+
+def _check_clock(site: Site) -> Finding:
+    clock = Clock()
+    with suppress(FpedgeError), site.open() as store:
+        clock = Clock.of(store)
+    now = clock.now()
+    if not now.trusted:
+        return Finding("clock", "warning", NO_TIME)
+    zone = "if the zone is wrong, run `sudo timedatectl set-timezone`"
+    return Finding("clock", "ok", f"{local(now.time):%Y-%m-%d %H:%M %Z}; {zone}")
+
+
+def _check_pi(config: Config) -> Iterator[Finding]:
+    model = ROOT / "proc/device-tree/model"
+    if not (model.exists() and (board := model.read_text()).startswith("Raspberry Pi")):
+        return
+    name = "dev/ttyAMA0" if "Pi 5" in board else "dev/serial0"
+    needed = any(f"/{name}" in reader.spec for reader in config.reader)
+    if not (ROOT / name).exists():
+        mend = "For a reader on the pins, run `sudo raspi-config nonint do_serial_hw 0` and reboot."
+        yield Finding("uart", "fault" if needed else "warning", f"it is off. {mend}")
+    elif is_console(str(ROOT / name)):
+        mend = "Run `sudo raspi-config nonint do_serial_cons 1`, and reboot."
+        yield Finding("uart", "fault" if needed else "warning", f"a console runs on it. {mend}")
+    else:
+        yield Finding("uart", "ok", f"/{name} is on, with no console")
+    if _has_browned_out():
+        mend = "Use the official supply, and power the lock separately."
+        yield Finding("power", "fault", f"the voltage has been too low. {mend}")
+    else:
+        yield Finding("power", "ok", "no undervoltage is reported")
+
+
+def _has_browned_out() -> bool:
+    alarms = ROOT.glob("sys/class/hwmon/hwmon*/in0_lcrit_alarm")
+    if any(alarm.read_text().strip() == "1" for alarm in alarms):
+        return True
+    if not shutil.which("vcgencmd"):
+        return False
+    answer = subprocess.run(["vcgencmd", "get_throttled"], capture_output=True, text=True).stdout
+    return answer.startswith("throttled=") and bool(
+        int(answer.partition("=")[2], 16) & UNDERVOLTAGE
+    )

@@ -1,0 +1,35 @@
+"""What is wrong with the door just now."""
+
+import math
+import time
+from collections.abc import Callable
+from threading import Lock
+
+QUIET_SECONDS = 60  # between a part's announcements, so that a loose plug cannot flood the log
+
+
+class Health:
+    def __init__(self) -> None:
+        self._mutex = Lock()
+        self._problems: dict[str, str | None] = {}
+        self._announced: set[str] = set()
+        self._last: dict[str, float] = {}
+
+    def report(self, part: str, problem: str | None) -> None:
+        with self._mutex:
+            self._problems[part] = problem
+
+    def parts(self) -> dict[str, str | None]:
+        with self._mutex:
+            return dict(self._problems)
+
+    def announce(self, note: Callable[[str, str], None]) -> None:
+        for part, problem in self.parts().items():
+            rested = time.monotonic() - self._last.get(part, -math.inf) > QUIET_SECONDS
+            if problem and part not in self._announced and rested:
+                self._announced.add(part)
+                self._last[part] = time.monotonic()
+                note("fault", f"{part}: {problem}")
+            elif not problem and part in self._announced:
+                self._announced.remove(part)
+                note("mended", part)

@@ -1,0 +1,122 @@
+"""The service's user, files and unit."""
+
+import grp
+import os
+import shutil
+import subprocess
+import sys
+from importlib import resources
+from pathlib import Path
+
+from fpedge.door.config import Config, load_config
+from fpedge.errors import FpedgeError
+from fpedge.places import KEYS, SEALED_KEYS, Places
+from fpedge.store import Site
+from fpedge.store.keyring import CREDENTIAL, Keyring
+from fpedge.store.keys import Keys
+from fpedge.store.log import note_change
+
+USER, UNIT = "fpedge", "fpedge.service"
+DEVICE_GROUPS = ("dialout", "gpio")
+HIDDEN = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")  # from the service
+
+
+def prepare_system() -> None:
+    if not Path("/run/systemd/system").exists():
+        raise FpedgeError("systemd is not running here. Start `fpedge serve` in another way.")
+    for path in (sys.executable, os.path.realpath(sys.executable), __file__):
+        if _is_hidden(Path(path)):
+            raise FpedgeError(
+                f"the service could not read {path}. Install fpedge under /opt, as the manual does."
+            )
+    groups = {group.gr_name for group in grp.getgrall()}
+    lines = [f'u {USER} - "Fingerprint door" {Places.system().data}']
+    lines += [f"m {USER} {group}" for group in DEVICE_GROUPS if group in groups]
+    _run("systemd-sysusers", "--inline", *lines)
+
+
+def write_files(root: Path | None, udev_rules: str, tpm: bool, actor: str) -> list[Path]:
+    places, top = Places.system(root), root or Path("/")
+    places.settings.mkdir(0o755, parents=True, exist_ok=True)
+    places.data.mkdir(0o700, parents=True, exist_ok=True)
+    if not places.config.exists():
+        places.config.touch(0o640)
+        places.config.write_text(_resource("example.toml"))
+    if not root:
+        shutil.chown(places.data, USER, USER)
+        shutil.chown(places.config, "root", USER)
+        places.config.chmod(0o640)
+        places.settings.chmod(0o755)
+    config = load_config(places.config)
+    _make_store(places, tpm, actor)
+    if config.backup and not root:
+        _give_backup_folder(Path(config.backup.folder))
+    files = {
+        top / "etc/systemd/system" / UNIT: _unit(config, places.keys.name),
+        top / "etc/udev/rules.d/70-fpedge.rules": udev_rules,
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return list(files)
+
+
+def start() -> None:
+    if Path("/run/udev/control").exists():
+        _run("udevadm", "control", "--reload")
+        _run("udevadm", "trigger", "--subsystem-match=usb")
+    _run("systemctl", "daemon-reload")
+    _run("systemctl", "enable", UNIT)
+    _run("systemctl", "restart", UNIT)
+
+
+def _make_store(places: Places, tpm: bool, actor: str) -> None:
+    """Here, since the service cannot add a key to its credential."""
+    with Site(places.store, Keys(Keyring(places.keys)), actor=actor).open(write=True) as store:
+        if sealing := tpm and places.keys.name == KEYS:
+            store.rotate(Keys(Keyring(places.settings / SEALED_KEYS)))
+        if sealing or not store.seal:
+            note_change(
+                store, "rotated", detail="sealed by systemd" if sealing else "the first key"
+            )
+
+
+def _give_backup_folder(folder: Path) -> None:
+    if _is_hidden(folder):
+        raise FpedgeError(f"the service cannot see {folder}. Put `backup.folder` under /mnt.")
+    if not folder.exists() and folder.parent.is_mount() and folder.parent != Path("/"):
+        folder.mkdir(0o700)
+        subprocess.run(["chown", f"{USER}:", folder], check=False)  # FAT has no owners
+
+
+def _unit(config: Config, keys: str) -> str:
+    kind = "LoadCredentialEncrypted" if keys == SEALED_KEYS else "LoadCredential"
+    folders = ["/mnt", "/media", *([config.backup.folder] if config.backup else [])]
+    return _resource("fpedge.service.in").format(
+        python=_quoted(sys.executable).replace("$", "$$"),
+        credential=f"{kind}={CREDENTIAL}:{Places.system(Path('/')).settings / keys}",
+        backups="\n".join(f"ReadWritePaths={_quoted('-' + folder)}" for folder in folders),
+    )
+
+
+def _quoted(word: str) -> str:
+    if not word.isprintable():
+        raise FpedgeError(f"{word!r} cannot stand in a unit file. Use a plainer path.")
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in HIDDEN)
+
+
+def _resource(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _run(*command: str) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise FpedgeError(
+            f"`{' '.join(command[:3])}` failed: {' '.join(done.stderr.split())} "
+            "See `journalctl -u fpedge`."
+        )

@@ -1,0 +1,1 @@
+"""The page: a display for the door, and the owner's view."""

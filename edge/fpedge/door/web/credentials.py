@@ -1,0 +1,73 @@
+"""The owner's password, and the certificate for the LAN. Both live in the store."""
+
+import hmac
+import secrets
+import socket
+import unicodedata
+from datetime import UTC, datetime, timedelta
+
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+from fpedge.door.config import Page
+from fpedge.errors import InputError
+from fpedge.store import Store
+from fpedge.store.keys import stretch
+from fpedge.store.log import note_change
+
+PASSWORD, CERTIFICATE = "owner's password", "certificate"
+SHORTEST = 8
+COST = 1 << 14  # 16 MB; the hash is encrypted too
+VALID = timedelta(days=825)  # the most that Apple's devices accept
+
+
+def set_password(store: Store, password: str) -> None:
+    if len(password) < SHORTEST:
+        raise InputError(f"the password is too short. Use {SHORTEST} characters or more.")
+    salt = secrets.token_hex(16)
+    store.keep(PASSWORD, [salt, _hashed(password, salt)])
+    note_change(store, "page", detail="a new password")
+
+
+def is_password(kept: list[str], typed: str) -> bool:
+    return hmac.compare_digest(_hashed(typed, kept[0]), kept[1])
+
+
+def set_lan(store: Store, wanted: bool, settings: Page) -> None:
+    store.keep(CERTIFICATE, _self_signed(names(settings)) if wanted else None)
+    note_change(store, "page", detail="opened to the LAN" if wanted else "closed to the LAN")
+
+
+def names(settings: Page) -> list[str]:
+    host = socket.gethostname().lower()
+    return [*(name.lower() for name in settings.lan_names), f"{host.partition('.')[0]}.local", host]
+
+
+def digest(pem: str) -> str:
+    return x509.load_pem_x509_certificate(pem.encode()).fingerprint(SHA256()).hex(":").upper()
+
+
+def _hashed(password: str, salt: str) -> str:
+    typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
+    return stretch(typed, bytes.fromhex(salt), COST).hex()
+
+
+def _self_signed(hosts: list[str]) -> str:
+    key, since = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC) - timedelta(days=1)
+    name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "fpedge")])
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
+        .not_valid_before(since)
+        .not_valid_after(since + VALID)
+        .add_extension(x509.SubjectAlternativeName(map(x509.DNSName, hosts)), critical=False)
+        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        .sign(key, SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return (certificate.public_bytes(pem) + private).decode()
