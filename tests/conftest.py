@@ -1,8 +1,11 @@
 import json
 import os
+import time
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -23,14 +26,34 @@ def home(tmp_path, monkeypatch):
     home = tmp_path / "home"
     home.mkdir()
     monkeypatch.setenv("HOME", str(home))
-    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CREDENTIALS_DIRECTORY"):
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CREDENTIALS_DIRECTORY", "NOTIFY_SOCKET"):
         monkeypatch.delenv(name, raising=False)
     for name in [name for name in os.environ if name.startswith("FPEDGE_")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr("fpedge_sensors.uart.ports.PATTERNS", [str(home / "tty*")])
     monkeypatch.setattr("fpedge_sensors.usb.catalogue.attached", dict)
+    monkeypatch.setattr("fpedge.places.ROOT", home / "root")
     monkeypatch.chdir(tmp_path)
     return home
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Sets the time, in UTC, as the store sees it."""
+
+    def set_to(moment, synchronised=True, reboot=False):
+        seconds = datetime.fromisoformat(f"{moment}+00:00").timestamp()
+        monkeypatch.setattr(
+            "fpedge.store.clock.time", SimpleNamespace(**vars(time) | {"time": lambda: seconds})
+        )
+        monkeypatch.setattr("fpedge.store.clock.is_synchronised", lambda: synchronised)
+        if reboot:
+            monkeypatch.setattr("fpedge.store.clock._boot", lambda: moment)
+            monkeypatch.setattr("fpedge.store.clock.time.clock_gettime", lambda _: 60.0)
+
+    yield set_to
+    monkeypatch.undo()
+    time.tzset()
 
 
 @dataclass

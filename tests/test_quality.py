@@ -80,7 +80,7 @@ def test_a_misplaced_finger_is_told_where_to_go(cli, shift, hint):
 
 def test_a_poor_capture_can_match_but_never_fails(cli, finger):
     cli("enroll", "ann", *finger(1)[:4])
-    tips = [saved(f"{n}.png", tip_of(sample_images(n, 5)[4])) for n in (1, 2)]
+    tips = [saved(f"{n}.png", tip_of(sample_images(n, 5)[4], r)) for n, r in ((1, 58), (2, 52))]
     assert cli("quality", tips[0]).status == 3
     rows = cli("verify", "--json", *tips, finger(2)[4]).objects
     assert [row["result"] for row in rows] == ["match", "retry", "no-match"]

@@ -1,17 +1,16 @@
 """What lay on the sensor before a touch opens nothing, and is never enrolled."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pytest
 
+from doors import usual_site
+from fpedge.door.gate import Gate
 from fpedge.evaluation.residue_trials import residue, under_touch
 from fpedge.store import Site
 from fpedge.synthetic.dice import Dice
 from fpedge.synthetic.samples import sample_images
-from fpedge.workflows.enrol import enrol
-from fpedge.workflows.judge import Judge
+from fpedge.workflows.enrol import Request, enrol
 from fpedge.workflows.sample import Sample
 from fpedge_sensors.reader import Capture
 from fpedge_sensors.simulators import simulate
@@ -39,15 +38,15 @@ def ann(cli):
 
 
 @pytest.fixture
-def judge(tmp_path):
+def gate(tmp_path):
     site = Site.within(tmp_path)
     with site.open(write=True) as store:
-        enrol(store, "ann", "left-ring", {str(n): Sample.read(ANN[n]) for n in range(4)})
-    return Judge(site)
+        enrol(store, Request("ann"), {str(n): Sample.read(ANN[n]) for n in range(4)})
+    return Gate(site)
 
 
-def shown(judge, image, idle=None):
-    return judge.decide_touch(replace(Capture.of(image, (500, 500), "optical"), idle=idle), "one")
+def shown(gate, image, idle=None):
+    return gate.touch(Capture.of(image, (500, 500), "optical", idle), "one", "door").verdict
 
 
 def test_residue_and_repeats_are_refused_by_the_next_command(ann, cli, touch):
@@ -58,24 +57,25 @@ def test_residue_and_repeats_are_refused_by_the_next_command(ann, cli, touch):
     assert touch(faint(ANN[6]))["result"] == "match"  # a faint finger, somewhere new
 
 
-def test_strangers_cannot_make_the_reader_forget(judge):
-    assert shown(judge, ANN[5]).result == "match"
+def test_strangers_cannot_make_the_reader_forget(gate, monkeypatch):
+    monkeypatch.setattr("fpedge.door.pause.SECONDS", 0)
+    assert shown(gate, ANN[5]).result == "match"
     for image in sample_images(3, 20):
-        assert shown(judge, image).result == "no-match"
-    assert shown(judge, faint(ANN[5])).result == "retry"
+        assert shown(gate, image).result == "no-match"
+    assert shown(gate, faint(ANN[5])).result == "retry"
 
 
-def test_a_strangers_residue_is_not_a_failed_attempt(judge):
-    assert [shown(judge, one).result for one in (EVE[0], faint(EVE[0]))] == ["no-match", "retry"]
+def test_a_strangers_residue_is_not_a_failed_attempt(gate):
+    assert [shown(gate, one).result for one in (EVE[0], faint(EVE[0]))] == ["no-match", "retry"]
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_an_idle_frame_exposes_residue_that_no_touch_explains(judge, tmp_path, seed):
+def test_an_idle_frame_exposes_residue_that_no_touch_explains(gate, tmp_path, seed):
     dice = Dice(np.random.default_rng(seed), ANN[5].shape)
     idle = residue(dice, ANN[5])
     frame = np.where(np.arange(320) < 40, under_touch(dice, idle, faint(EVE[0])), idle)
-    assert shown(judge, frame, idle).result != "match"
-    assert shown(Judge(Site.within(tmp_path)), frame).result == "match"
+    assert shown(gate, frame, idle).result != "match"
+    assert shown(Gate(Site.within(tmp_path)), frame).result == "match"
 
 
 def test_ridges_that_stay_put_across_an_enrolment_are_left_out(cli, finger):
@@ -89,10 +89,9 @@ def test_ridges_that_stay_put_across_an_enrolment_are_left_out(cli, finger):
         assert cli("verify", probe).status != 0
 
 
-def test_deleting_a_person_forgets_their_touches(ann, cli, touch, home):
+def test_deleting_a_person_forgets_their_touches(ann, cli):
     cli("delete", "ann")
-    site = Site.within(home / ".config/fpedge")
-    with replace(site, folder=home / ".local/share/fpedge/store").open() as store:
+    with usual_site().open() as store:
         assert [store.fact(name, kind="traces")[1] for name in store.names("traces")] == [[]]
 
 

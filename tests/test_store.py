@@ -1,15 +1,14 @@
 """What reaches the disk, and what happens when it is moved, damaged, tampered with or shared."""
 
 import shutil
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import numpy as np
 import pytest
 
 import fpedge
+from doors import sql
 from fpedge.inference.loading import current_manifest
 from fpedge.store import Record, Site
 from fpedge.workflows.roll import Roll
@@ -38,13 +37,6 @@ def admitted(cli, finger):
         return [row["user"] for row in rows]
 
     return users
-
-
-def sql(folder, statement, *values, files=BOTH):
-    for name in files:
-        with closing(sqlite3.connect(folder / name)) as connection, connection:
-            rows = connection.execute(statement, values).fetchall()
-    return rows
 
 
 def disk(folder):

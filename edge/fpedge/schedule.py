@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
+from time import tzset
 from typing import NamedTuple
 
 from fpedge.errors import InputError
@@ -54,6 +55,7 @@ def covers(windows: list[Window], local: datetime) -> bool:
 def parse_end(text: str, whole_day: bool = True) -> str:
     """A date means the end of that day, or else its start. Gives ISO 8601, in UTC."""
     text = text.strip()
+    tzset()
     try:
         if len(text) <= len("2000-01-01"):
             end = datetime.combine(date.fromisoformat(text) + timedelta(days=whole_day), time())

@@ -111,7 +111,8 @@ def _print_events(out: Output, service: "Service", quiet: bool) -> None:
     def unlogged(decision: "Decision") -> None:
         if decision.verdict.result == "retry" and not quiet:
             hint = decision.verdict.hint
-            out.result({"event": "retry", "result": "retry", "hint": hint}, f"retry  {hint}")
+            fields = {"event": "retry", "result": "retry", "where": decision.where, "hint": hint}
+            out.result(fields, f"retry  {hint}")
 
     service.listeners.append(logged)
     service.watchers.append(unlogged)

@@ -88,7 +88,7 @@ def _touch(out: Output, gate: "Gate", spec: str | None, timeout: float) -> Statu
     from fpedge.workflows.verify import Verdict
 
     with door_reader(spec) as reader, _remembering(out, gate):
-        if decision := gate.pause_at(reader.info.identity):
+        if decision := gate.pause_at(reader.info.identity, "verify"):
             return report_verdict(out, "reader", decision.verdict)
         try:
             capture = touch(reader, timeout, prompt)

@@ -29,6 +29,7 @@ class Decision:
 
     outcome: Outcome
     verdict: Verdict  # a match only if the door opens
+    where: str
 
 
 class Gate:
@@ -73,7 +74,7 @@ class Gate:
             verdict = self.judge.decide_touch(store, capture, identity)
             failures = self._failures_of(store, reader)
             if failures.seconds_left():
-                return _paused(failures)
+                return _paused(failures, where)
             decision = self._rule(store, verdict, where)
             after = {"no-match": failures.and_another(), "match": Failures()}.get(verdict.result)
             if after and after != failures:
@@ -83,10 +84,10 @@ class Gate:
                     self.note("paused", where=where)
         return self._checked(decision)
 
-    def pause_at(self, identity: str | None) -> Decision | None:
+    def pause_at(self, identity: str | None, where: str) -> Decision | None:
         with self._mutex, self.site.open() as store:
             failures = self._failures_of(store, identity or "files")
-        return _paused(failures) if failures.seconds_left() else None
+        return _paused(failures, where) if failures.seconds_left() else None
 
     def note(self, event: str, **about: str | None) -> None:
         entry = Entry.at(self.clock, event, **about)
@@ -126,9 +127,9 @@ class Gate:
     def _rule(self, store: Store, verdict: Verdict, where: str) -> Decision:
         if not verdict.record:
             if verdict.result == "retry":
-                return Decision("retry", verdict)
+                return Decision("retry", verdict, where)
             self.note("unknown", where=where)
-            return Decision("unknown", verdict)
+            return Decision("unknown", verdict, where)
         user, finger = verdict.record.user, verdict.record.finger
         access = access_of(store, user)
         reason, role = refusal(store, access, self.clock.now()), access.role(finger)
@@ -137,9 +138,9 @@ class Gate:
         if role == "duress":
             self.note("duress", user=user, finger=finger, where=where)
         if outcome == "opened":
-            return Decision(outcome, verdict)
+            return Decision(outcome, verdict, where)
         hint = f"Access is denied: {reason}." if reason else "This finger only raises an event."
-        return Decision(outcome, replace(verdict, result="no-match", hint=hint))
+        return Decision(outcome, replace(verdict, result="no-match", hint=hint), where)
 
     def _checked(self, decision: Decision) -> Decision:
         if decision.outcome == "unknown":  # the owner's may be a record that cannot be used
@@ -147,6 +148,6 @@ class Gate:
         return decision
 
 
-def _paused(failures: Failures) -> Decision:
+def _paused(failures: Failures, where: str) -> Decision:
     hint = f"Too many attempts failed. Wait {math.ceil(failures.seconds_left())} seconds."
-    return Decision("paused", Verdict("retry", hint=hint))
+    return Decision("paused", Verdict("retry", hint=hint), where)

@@ -63,8 +63,8 @@ class Service:
             if self.config.mqtt:
                 stack.enter_context(self._home_assistant())
             self.hardware.on_exit_button(partial(self._let_through, "exit button"))
-            self.gate.note("started", where=self.config.name)
             self.housekeeping.tend()
+            self.gate.note("started", where=self.config.name)
             stack.callback(self._wind_down)
             for post in self.posts:
                 post.start()

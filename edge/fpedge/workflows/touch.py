@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,9 +18,11 @@ from fpedge.store import Site
 from fpedge.workflows.enrol import MOST_IMPRESSIONS, Enrolment, Request, enrol, unlinked
 from fpedge.workflows.history import History
 from fpedge.workflows.sample import Sample
+from fpedge_sensors.errors import ReaderError
 from fpedge_sensors.reader import Capture, Reader
 
 TOUCHES_AN_IMPRESSION = 3  # before an enrolment gives up
+LAST_LIFT = 2.0  # seconds
 FINGERTIP = 60_000  # pixels: about 150 square millimetres
 
 
@@ -67,6 +70,8 @@ def enrol_at(
         for sample in samples.values():
             history.credit(sample, enrolment.record.key)
         history.save(store)
+    with suppress(ReaderError):  # a service that takes the reader back would judge the finger
+        reader.wait_for_lift(LAST_LIFT)
     return enrolment
 
 

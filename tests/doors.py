@@ -1,0 +1,164 @@
+"""A running service with a simulated reader and mock pins, and a broker, for tests to drive."""
+
+import json
+import queue
+import socket
+import sqlite3
+import subprocess
+import time
+from contextlib import ExitStack, closing, contextmanager
+from itertools import count
+from pathlib import Path
+from threading import Thread
+
+from gpiozero import Device
+from gpiozero.pins.mock import MockFactory
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from fpedge.door.config import load_config
+from fpedge.door.hardware import Hardware
+from fpedge.door.service import Service
+from fpedge.door.web.server import Pages
+from fpedge.places import Places
+from fpedge.store import Site
+from fpedge.store.keyring import Keyring
+from fpedge.store.keys import Keys
+from fpedge.synthetic.samples import endless_touches
+from fpedge_sensors import open_reader
+from fpedge_sensors.simulators import simulate
+
+
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def usual_site():
+    return Site(Places.usual().store, Keys(Keyring(Places.usual().keys)))
+
+
+class Socket:
+    """Where a simulated module is plugged in. Touches wait in `waiting` until it looks."""
+
+    def __init__(self, name="socket", model="r307"):
+        self.path, self.model, self.waiting = Path(name).absolute(), model, queue.SimpleQueue()
+        self.plug()
+
+    def plug(self, **settings):
+        self.module = simulate(self.model, (self._next() for _ in count()), **settings)
+        self.path.symlink_to(self.module.port)
+
+    def unplug(self):
+        if self.path.is_symlink():
+            self.path.unlink()
+            self.module.close()
+
+    def _next(self):
+        return None if self.waiting.empty() else self.waiting.get()
+
+
+class Hands:
+    def __init__(self):
+        self._fingers = {}
+
+    def __call__(self, number):
+        if number not in self._fingers:
+            self._fingers[number] = endless_touches(number, seed=number)
+        return next(self._fingers[number])
+
+
+class Door:
+    def __init__(self, service, sockets, page):
+        self.service, self.sockets, self.page = service, sockets, page
+        self.pin, self.entries, self._decisions = Device.pin_factory.pin, [], queue.SimpleQueue()
+        service.listeners.append(self.entries.append)
+        service.watchers.append(self._decisions.put)
+
+    def touch(self, image, at=0):
+        self.sockets[at].waiting.put(image)
+        return self._decisions.get(timeout=20).outcome
+
+    def problem(self, part):
+        return self.service.health.parts().get(part)
+
+
+@contextmanager
+def running_door(settings="", sockets=None, page=False):
+    with ExitStack() as stack:
+        if sockets is None:
+            stack.callback((sockets := [Socket()])[0].unplug)
+        for one in sockets:
+            settings += f'\n[[reader]]\nname = "{one.path.name}"\nspec = "{one.path}"'
+        Path("door.toml").write_text(settings)
+        config, Device.pin_factory = load_config(Path("door.toml")), MockFactory()
+        stack.callback(Device.pin_factory.reset)
+        hardware = stack.enter_context(closing(Hardware(config)))
+        service = Service(config, usual_site(), hardware, open_reader)
+        pages = stack.enter_context(closing(Pages(service))) if page else None
+        door, started = Door(service, sockets, pages and pages.address), []
+        (thread := Thread(target=service.run, args=(lambda: started.append(1),))).start()
+        stack.callback(thread.join)
+        stack.callback(service.stop)
+        eventually(lambda: started)
+        yield door
+
+
+class Broker:
+    def __init__(self, *settings):
+        self.port, self._process = free_port(), None
+        lines = ["user root", f"listener {self.port} 127.0.0.1", *settings]
+        self._file = Path(f"mosquitto{self.port}.conf").absolute()
+        self._file.write_text("\n".join(lines if settings else [*lines, "allow_anonymous true"]))
+
+    def start(self):
+        self._process = subprocess.Popen(["mosquitto", "-c", self._file], stderr=subprocess.DEVNULL)
+
+        def listens():
+            with socket.socket() as probe:
+                return not probe.connect_ex(("127.0.0.1", self.port))
+
+        eventually(listens)
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
+
+    @contextmanager
+    def watched(self, prepare=lambda client: None):
+        """A client, with every message in its `heard`."""
+        client, subscribed = Client(CallbackAPIVersion.VERSION2), []
+        client.heard = []
+        client.on_message = lambda _, __, message: client.heard.append(message)
+        client.on_subscribe = lambda *_: subscribed.append(1)
+        client.latest = lambda topic: next(
+            (m.payload.decode() for m in client.heard[::-1] if m.topic == topic), None
+        )
+        client.events = lambda: [
+            json.loads(m.payload) for m in client.heard if m.topic.endswith("/event")
+        ]
+        prepare(client)
+        client.connect("127.0.0.1", self.port)
+        client.subscribe("#")
+        client.loop_start()
+        try:
+            eventually(lambda: subscribed)
+            yield client
+        finally:
+            client.disconnect()
+            client.loop_stop()
+
+
+def sql(folder, statement, *values, files=("store.db", "mirror.db")):
+    for name in files:
+        with closing(sqlite3.connect(folder / name)) as connection, connection:
+            rows = connection.execute(statement, values).fetchall()
+    return rows
