@@ -18,7 +18,7 @@ from fpedge.inference.manifest import SHIPPED
 from fpedge.recognition.matcher import BATCH, Gallery, evidence_between
 from fpedge.store import Record
 from fpedge.synthetic.samples import sample_images
-from fpedge.workflows.roll import Roll
+from fpedge.workflows.roll import Shelf
 
 MATCH = 50
 
@@ -140,10 +140,10 @@ def test_embeddings_are_unit_vectors_that_rank_mates_first(images, templates):
 def test_a_shortlist_keeps_the_owner(templates):
     stored = [(finger[0].to_bytes(), finger[1].to_bytes()) for finger in templates]
     records = [Record(str(n), "right-index", "", views) for n, views in enumerate(stored)]
-    roll = Roll(records, current_manifest())
-    for record, finger in zip(records, templates, strict=True):
-        assert roll.search(finger[2], most=3) == roll.search(finger[2])
-        assert roll.search(finger[2], most=3)[1][0] == record
+    shelf = Shelf(records, current_manifest())
+    for number, finger in enumerate(templates):
+        few, every = shelf.scores(finger[2], most=3), shelf.scores(finger[2])
+        assert (few.argmax(), few.max()) == (number, every.max())
 
 
 def test_one_minutia_repeated_is_no_evidence(templates):

@@ -58,6 +58,15 @@ def test_entries_expire_by_age_and_keep_their_numbers(cli, clock):
     assert numbers(cli) == [212]
 
 
+def test_entries_from_before_the_clock_was_set_are_not_taken_for_old(cli, clock):
+    clock("2020-01-01T12:00", synchronised=False)
+    fill(2)
+    for year, kept in ((2027, [1, 2, 3]), (2028, [4])):
+        clock(f"{year}-01-01T12:00")
+        fill(1)
+        assert numbers(cli) == kept
+
+
 def test_the_log_is_bounded(cli, monkeypatch):
     monkeypatch.setattr(log, "MOST_PAGES", 3)
     fill(1000)

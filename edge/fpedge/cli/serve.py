@@ -6,6 +6,7 @@ from importlib import resources
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from fpedge.cli.options import config_option, json_option, store_option
 from fpedge.cli.output import Output
@@ -55,7 +56,9 @@ def serve(
             out.result({"password": password}, f"The owner's password: {password}")
         else:
             config = chosen_config()
-            config = replace(config, reader=(ReaderConfig(spec=spec),)) if spec else config
+            source = click.get_current_context().get_parameter_source("spec")
+            if spec and (source is ParameterSource.COMMANDLINE or not config.reader):
+                config = replace(config, reader=(ReaderConfig(spec=spec),))
             hardware = stack.enter_context(closing(Hardware(config)))  # locked before all else
             if relock:
                 return

@@ -76,7 +76,7 @@ class Gate:
             if failures.seconds_left():
                 return _paused(failures, where)
             decision = self._rule(store, verdict, where)
-            after = {"no-match": failures.and_another(), "match": Failures()}.get(verdict.result)
+            after = {"unknown": failures.and_another(), "opened": Failures()}.get(decision.outcome)
             if after and after != failures:
                 self._failures[reader] = after
                 self._unsaved.add(reader)

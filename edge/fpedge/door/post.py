@@ -29,6 +29,7 @@ class Post:
     ) -> None:
         self.config, self._connect, self._touched, self._report = config, connect, touched, report
         self.part = f"reader {config.name}" if config.name != "reader" else "reader"
+        self._spec = config.spec
         self.identity: str | None = None
         self.model: str | None = None
         self.beat = time.monotonic()
@@ -61,7 +62,7 @@ class Post:
             self._wanted.set()
             if not self._free.wait(HANDOVER_SECONDS):
                 raise FpedgeError(f"the {self.part} is busy. Try again.")
-            yield self.config.spec
+            yield self._spec
         finally:
             self._wanted.clear()
             self._borrower.release()
@@ -74,8 +75,10 @@ class Post:
                 self._stopping.wait(0.02)
                 continue
             try:
-                with self._connect(self.config.spec) as reader:
+                with self._connect(self._spec) as reader:
                     self.identity, self.model = reader.info.identity, reader.info.model
+                    if self._spec == "auto" and "port" not in reader.info.details:
+                        self._spec = "usb"  # greeting serial ports would delay finding it again
                     self._report(self.part, None)
                     self.ready.set()
                     self._watch(reader)

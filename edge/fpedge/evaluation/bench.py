@@ -7,7 +7,7 @@ import resource
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -89,13 +89,14 @@ def time_images(files: Sequence[Path], dpi: float | None) -> tuple[dict[str, Any
     read = watch.timed("decode", load_scan)
     ours = watch.timed("extract", lambda path: extract(read(path, dpi), networks))
     screen, peer = watch.timed("screen", _screen), _nbis(watch)
-    screen(ours(files[0]))
+    earlier: deque[Trace] = deque(maxlen=OWNED)
+    screen(ours(files[0]), deque())
     watch.reset()
 
     templates, peer_templates = [], []
     for path in files:
         seen = ours(path)
-        screen(seen)
+        screen(seen, earlier)
         templates.append(seen.template)
         if peer:
             peer_templates.append(peer(path, templates[-1].dpi))
@@ -116,10 +117,11 @@ def time_images(files: Sequence[Path], dpi: float | None) -> tuple[dict[str, Any
     return {"images": len(files), "ms": times, "times_faster_than_nbis": speed_up}, templates
 
 
-def _screen(seen: Extraction) -> None:
-    """As at a reader that remembers all the touches that it can."""
+def _screen(seen: Extraction, earlier: deque[Trace]) -> None:
+    """As at a reader that has been touched with the images before."""
     trace = Trace.of(seen)
-    stale_places(trace, [trace] * (UNOWNED + 1), [trace] * OWNED)
+    stale_places(trace, list(earlier)[-UNOWNED - 1 :], earlier)
+    earlier.append(trace)
     assess(seen.template, seen.template, Look.of(seen, current_skin()))
 
 

@@ -41,6 +41,7 @@ CONTRACT = {
 @dataclass(frozen=True)
 class Manifest:
     folder: Traversable = field(compare=False)
+    place: str  # the folder's name; an archive that is opened again is the same one
     generation: str
     hashes: tuple[tuple[str, str], ...]  # each file's name and SHA-256
     calibration: Calibration = field(compare=False)
@@ -81,7 +82,7 @@ def read_manifest(folder: Traversable) -> Manifest:
             raise ValueError("its generation is not 16 hexadecimal digits")
         calibration = Calibration(**fields["calibration"]["curve"])
         hashes = tuple(dict(fields["sha256"]).items())
-        return Manifest(folder, fields["generation"], hashes, calibration)
+        return Manifest(folder, str(folder), fields["generation"], hashes, calibration)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(
             f"cannot use {path}: {error}. Install fpedge again, or point FPEDGE_MODELS at a "

@@ -44,8 +44,7 @@ class Keyring:
         """A key made for another folder stays: this store may be a copy, and that one in use."""
 
         def is_spent(entry: Entry) -> bool:
-            home = Path(entry["folder"])
-            ours = entry["store"] == store and (home == folder.resolve() or not home.exists())
+            ours = (entry["store"], entry["folder"]) == (store, str(folder.resolve()))
             return ours and entry["key"] != but.hex()
 
         if self.path.exists():

@@ -6,7 +6,8 @@ changed, dropped or put back unnoticed; with it, a page can be rewritten to eras
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
+from itertools import takewhile
 from typing import Any
 
 from fpedge.errors import LostError
@@ -62,32 +63,21 @@ def append(store: Store, entries: Iterable[Entry]) -> None:
 
 
 def expire(store: Store) -> None:
-    names = _names(store)
+    names, last = _names(store), _last_expired(store)
     for name in names[:-MOST_PAGES]:
         store.drop(LOG, name)
-    limit = _oldest_kept(store)
-    for name in names[-MOST_PAGES:]:
-        try:
-            page = _page(store, name)
-        except LostError:
-            continue
-        kept = [entry for entry in page if entry.time >= limit]
-        if not kept and name != names[-1]:
+    for name in (name for name in names[-MOST_PAGES:] if int(name) <= last):
+        if name != names[-1] and int(name) + PAGE <= last + 1:
             store.drop(LOG, name)
-            continue
-        if len(kept) < len(page):
+        elif (page := _page(store, name))[0].number <= last and page[0].time:
+            kept = [entry for entry in page if entry.number > last]
             _keep(store, int(name), kept or [_marker(page[-1])])
-        break
 
 
 def entries(store: Store, lost: list[str]) -> Iterator[Entry]:
-    """Oldest first. What fails authentication is described in `lost`."""
-    limit = _oldest_kept(store)
-    for name in _names(store):
-        try:
-            yield from (entry for entry in _page(store, name) if entry.time >= limit)
-        except LostError:
-            lost.append(f"{int(name)} to {int(name) + PAGE - 1}")
+    """Oldest first."""
+    last = _last_expired(store)
+    return (entry for entry in _all(store, lost) if entry.number > last)
 
 
 def erase(store: Store, user: str) -> int:
@@ -104,14 +94,29 @@ def erase(store: Store, user: str) -> int:
     return count
 
 
-def _oldest_kept(store: Store) -> str:
-    now: datetime = Clock.of(store).now().time
-    return (now - timedelta(days=store.fact(DAYS, USUAL_DAYS))).isoformat(timespec="seconds")
+def _all(store: Store, lost: list[str]) -> Iterator[Entry]:
+    """What fails authentication is described in `lost`."""
+    for name in _names(store):
+        try:
+            yield from _page(store, name)
+        except LostError:
+            lost.append(f"{int(name)} to {int(name) + PAGE - 1}")
+
+
+def _last_expired(store: Store) -> int:
+    """An entry from before the clock was set only looks old, so it goes with the next sure one."""
+    clock, last = Clock.of(store), 0
+    now = clock.now()
+    limit = (now.time - timedelta(store.fact(DAYS, USUAL_DAYS))).isoformat(timespec="seconds")
+    for entry in takewhile(lambda entry: entry.time < limit, _all(store, [])):
+        if entry.certain or not (now.trusted or clock.tick):
+            last = entry.number
+    return last
 
 
 def _marker(last: Entry) -> Entry:
     """Holds the count when every entry has expired."""
-    return Entry("expired", "", False, number=last.number)
+    return Entry("expired", "", True, number=last.number)
 
 
 def _names(store: Store) -> list[str]:
