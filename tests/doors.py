@@ -53,8 +53,9 @@ class Socket:
         self.path, self.model, self.waiting = Path(name).absolute(), model, queue.SimpleQueue()
         self.plug()
 
-    def plug(self, **settings):
-        self.module = simulate(self.model, (self._next() for _ in count()), **settings)
+    def plug(self, serial=None):
+        touches = (self._next() for _ in count())
+        self.module = simulate(self.model, touches, serial=serial or self.path.name.encode()[:8])
         self.path.symlink_to(self.module.port)
 
     def unplug(self):

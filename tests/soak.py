@@ -72,9 +72,11 @@ def listen(service):
 
 def visit(number):
     plug, rng, dice = plugs[number], np.random.default_rng(number), random.Random(number)
-    heard, last = answers[f"Door, {plug.path.name}"], None
+    heard, last, failures = answers[f"Door, {plug.path.name}"], None, 0
     while (turn := next(turns)) < TOUCHES:
-        (kind,) = dice.choices(list(VISITORS), VISITORS.values()) if last is not None else ["owner"]
+        (kind,) = dice.choices(list(VISITORS), VISITORS.values())
+        if last is None or failures >= 4:  # at this pace, a pause would swallow hundreds
+            kind = "owner"
         who = dice.choice({"owner": OWNERS, "stranger": STRANGERS}.get(kind, [DISABLED]))
         if kind in ("owner", "stranger", "disabled"):
             frame = last = placed_anew(rng, dice.choice(prints[who][4:]))
@@ -88,7 +90,9 @@ def visit(number):
         if replugged:
             replugs.append(time.monotonic() - replugged)
         opened = row["event"] == "opened"
-        tally.update({kind: 1, f"{kind} opened": opened})
+        outcome = "paused" if "Too many" in str(row.get("hint")) else row["event"]
+        tally.update([kind, f"{kind} {outcome}"])
+        failures = 0 if opened else failures + (outcome == "unknown")
         tally["wrong openings"] += opened and (kind, row["user"]) != ("owner", str(who))
 
 
@@ -166,7 +170,7 @@ with ExitStack() as stack:
     logged = Counter(row["event"] for row in fpedge("log"))
     del printed["ready"], printed["retry"]
     report = {
-        **tally,
+        **dict(sorted(tally.items())),
         "status": service.wait(),
         "entries": printed.total(),
         "lost entries": (printed - logged).total(),
