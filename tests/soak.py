@@ -29,7 +29,7 @@ from fpedge.synthetic.samples import placed_anew, sample_images
 from not_fingers import KINDS, picture
 
 TOUCHES, FOLDER = int(sys.argv[1]), Path(sys.argv[2]).absolute()
-MODELS = ("r307", "r503", "gt511") * 2
+MODELS = ("r307", "r503", "r503", "r503", "gt511", "gt511")  # two R307s would share one pause
 OWNERS, DISABLED, STRANGERS = range(8), 8, range(9, 15)
 VISITORS = {"owner": 10, "stranger": 3, "disabled": 1, "residue": 3, "repeat": 1, "rain": 2}
 FPEDGE = [sys.executable, "-m", "fpedge"]

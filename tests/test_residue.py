@@ -78,6 +78,15 @@ def test_an_idle_frame_exposes_residue_that_no_touch_explains(gate, tmp_path, se
     assert shown(Gate(Site.within(tmp_path)), frame).result == "match"
 
 
+@pytest.mark.parametrize(("contrast", "noise"), [(0.04, 5), (0.9, 3)])
+def test_residue_that_is_drowned_in_noise_or_as_bold_as_a_touch(gate, contrast, noise):
+    rng = np.random.default_rng(0)
+    for image in ANN[4:]:
+        assert shown(gate, image).result == "match"
+        left = faint(np.roll(image, 1, (0, 1)), contrast) + rng.normal(-9, noise, image.shape)
+        assert shown(gate, left.clip(0, 255).astype(np.uint8)).result == "retry"
+
+
 def test_ridges_that_stay_put_across_an_enrolment_are_left_out(cli, finger):
     def soiled(name, image):
         cv2.imwrite(name, np.where(np.arange(360)[:, None] > 220, EVE[0], image))

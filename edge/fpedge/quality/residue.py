@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fpedge.arrays import Flags, Floats, Integers
+from fpedge.recognition.columns import DIRECTION_STEP, MINUTIA, PLACE_STEP
 from fpedge.recognition.extractor import Extraction
 from fpedge.recognition.matcher import paired_minutiae
 from fpedge.recognition.template import Template
@@ -40,48 +41,69 @@ class Trace:
         return np.frombuffer(self.strengths, np.uint8)
 
 
-def in_place(now: Trace, earlier: Trace, only_fainter: bool = False) -> Flags:
-    """Which of the minutiae of `now` were already there."""
-    ours, theirs = now.template.poses, earlier.template.poses
-    apart = np.abs(ours[0, :, None] - theirs[0])
-    one, other = np.nonzero(apart <= SAME_PLACE_IF_FAINT)
-    close = now.levels[one] <= FAINTER * earlier.levels[other]
-    if not only_fainter:
-        close |= apart[one, other] <= SAME_PLACE
-    bits = now.template.rows["descriptor"][one] ^ earlier.template.rows["descriptor"][other]
-    alike = np.bitwise_count(bits).sum(axis=1) <= ALIKE_BITS
-    aligned = (ours[1, one] * theirs[1, other].conj()).real >= SAME_DIRECTION
-    found = np.zeros(len(now.strengths), bool)
-    found[one[close & alike & aligned]] = True
+def in_place(now: Trace, earlier: Sequence[Trace], may_be_bold: int) -> Flags:
+    """For each earlier trace, which minutiae of `now` were already there.
+
+    Of all but the first `may_be_bold` traces, only fainter copies count.
+    """
+    found, ours = np.zeros((len(earlier), len(now.strengths)), bool), now.template.rows
+    theirs = np.frombuffer(b"".join(trace.template.packed for trace in earlier), MINUTIA)
+    before = np.frombuffer(b"".join(trace.strengths for trace in earlier), np.uint8)
+    source = np.repeat(np.arange(len(earlier)), [len(trace.strengths) for trace in earlier])
+    here, there = (rows["place"].astype(np.int32) for rows in (ours, theirs))
+    one, other = np.nonzero(np.abs(here[:, :1] - there[:, 0]) <= SAME_PLACE_IF_FAINT / PLACE_STEP)
+    apart = PLACE_STEP * np.hypot(*(here[one] - there[other]).T)
+    close = (apart <= SAME_PLACE_IF_FAINT) & (now.levels[one] <= FAINTER * before[other])
+    close |= (apart <= SAME_PLACE) & (source[other] < may_be_bold)
+    one, other = one[close], other[close]
+    differing = np.bitwise_count(ours["descriptor"][one] ^ theirs["descriptor"][other]).sum(axis=1)
+    turn = (ours["direction"][one] - theirs["direction"][other]) * DIRECTION_STEP
+    same = (differing <= ALIKE_BITS) & (np.cos(turn) >= SAME_DIRECTION)
+    found[source[other[same]], one[same]] = True
     return found
 
 
-def stale_places(now: Trace, recent: Iterable[Trace], older: Iterable[Trace]) -> Floats:
-    """As x + iy. Of an `older` touch, only something fainter can be left."""
-    stale = np.zeros(len(now.strengths), bool)
-    for traces, only_fainter in ((recent, False), (older, True)):
-        for earlier in traces:
-            if earlier.template.generation == now.template.generation:
-                found = in_place(now, earlier, only_fainter)
-                if found.sum() > COINCIDENCE and not _has_moved(now, earlier, found):
-                    stale |= found | _faded(now, earlier)
+def stale_places(now: Trace, recent: Sequence[Trace], older: Iterable[Trace]) -> Floats:
+    """As x + iy. Of an `older` touch, only something fainter can be left.
+
+    All the traces must be of one generation.
+    """
+    stale, earlier = np.zeros(len(now.strengths), bool), [*recent, *older]
+    sightings = in_place(now, earlier, may_be_bold=len(recent))
+    for number in np.flatnonzero(sightings.sum(axis=1) > COINCIDENCE):
+        if not _has_moved(now, earlier[number], sightings[number]):
+            stale |= sightings[number] | _rest_of(now, earlier[number])
     return now.template.poses[0, stale]
 
 
 def _has_moved(now: Trace, earlier: Trace, found: Flags) -> bool:
-    """A finger that has only turned leaves a few minutiae in place, round the turn's centre."""
-    ours, theirs = np.array(paired_minutiae(now.template, earlier.template), int).reshape(-1, 2).T
-    apart = np.abs(now.template.poses[0, ours] - earlier.template.poses[0, theirs])
-    return bool((apart > SAME_PLACE_IF_FAINT).sum() >= max(SURELY_MOVED, found.sum()))
+    """A finger that has only turned leaves a few minutiae in place, round the turn's centre.
+
+    Noise scatters faint minutiae too, so it is their common shift and turn that is judged.
+    """
+    pairs = paired_minutiae(now.template, earlier.template)
+    if len(pairs) < SURELY_MOVED:
+        return False
+    ours, theirs = (
+        t.template.poses[0, side]
+        for t, side in zip((now, earlier), np.transpose(pairs), strict=True)
+    )
+    arms = ours - ours.mean()
+    turn = np.exp(1j * np.angle(np.vdot(arms, theirs - theirs.mean())))
+    moved = np.abs(theirs.mean() + turn * arms - ours) > SAME_PLACE_IF_FAINT
+    return bool(moved.sum() >= max(SURELY_MOVED, found.sum()))
 
 
-def _faded(now: Trace, earlier: Trace) -> Flags:
-    """Residue shows minutiae that its touch's template had no room for, but none of them boldly."""
-    nearest = np.abs(now.template.poses[0, :, None] - earlier.template.poses[0]).argmin(axis=1)
-    return now.levels <= FAINTER * earlier.levels[nearest]
+def _rest_of(now: Trace, earlier: Trace) -> Flags:
+    """Once `earlier` is known to show: what is faint beside it, or nearly in place."""
+    ours, theirs = now.template.poses, earlier.template.poses
+    nearest = np.abs(ours[0, :, None] - theirs[0]).argmin(axis=1)
+    close = np.abs(ours[0] - theirs[0, nearest]) <= SAME_PLACE_IF_FAINT
+    close &= (ours[1] * theirs[1, nearest].conj()).real >= SAME_DIRECTION
+    return close | (now.levels <= FAINTER * earlier.levels[nearest])
 
 
 def fixed_places(now: Trace, others: Sequence[Trace]) -> Floats:
     """What lies in one place in three of an enrolment's impressions, or both of two."""
-    sightings = sum((in_place(now, other) for other in others), np.zeros(len(now.strengths)))
+    sightings = in_place(now, others, may_be_bold=len(others)).sum(axis=0)
     return now.template.poses[0, sightings >= np.clip(len(others), 1, 2)]

@@ -78,8 +78,12 @@ class History:
             recent.append(_whatever_is_in(load_scan(capture.idle, capture.dpi)))
         older = [frame.trace for frame in self._owned]
         for manifest in manifests:
-            if any(t.template.generation == manifest.generation for t in (*recent, *older)):
-                sample = sample.without(stale_places(sample.trace_by(manifest), recent, older))
+            own = [
+                [trace for trace in traces if trace.template.generation == manifest.generation]
+                for traces in (recent, older)
+            ]
+            if any(own):
+                sample = sample.without(stale_places(sample.trace_by(manifest), *own))
         self._note(digest, sample.trace)
         return sample
 

@@ -46,15 +46,13 @@ class Lesson:
 def lesson_in(sample: Sample, record: Record, roll: Roll) -> Lesson | None:
     """What there is to learn from a `sample` that matched `record`."""
     probe, current, *earlier = sample.template, *roll.shelves
-    if not sample.quality.usable:
-        return None
     if roll.is_current(record):
         known = Gallery(made_by(probe.generation, record.views)).evidence(probe)
         if current.manifest.calibration.score(known).max() >= FAMILIAR:
             return None
         places = _vouched_places(sample, record, current, roll.threshold)
         return Lesson(record, probe.only(probe.near(places, REACH))) if len(places) else None
-    for shelf in earlier:
+    for shelf in earlier if sample.quality.usable else []:  # these few must serve for good
         if len(places := _vouched_places(sample, record, shelf, roll.threshold)):
             kept = probe.near(places, REACH) & _within(probe, places)
             return Lesson(record, probe.only(kept), carried=True) if kept.any() else None
