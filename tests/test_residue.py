@@ -65,6 +65,14 @@ def test_strangers_cannot_make_the_reader_forget(gate, monkeypatch):
     assert shown(gate, faint(ANN[5])).result == "retry"
 
 
+def test_the_residue_of_a_refused_frame_with_two_fingers_is_known_later(gate, tmp_path):
+    assert shown(gate, np.hstack([ANN[5], EVE[0]])).result == "retry"
+    gate.flush(1)
+    left = np.hstack([faint(ANN[5]), np.full_like(ANN[5], faint(ANN[5]).max())])
+    assert shown(Gate(Site.within(tmp_path)), left).result == "retry"
+    assert gate.image(Sample.read(left), "file").outcome == "opened"
+
+
 def test_a_strangers_residue_is_not_a_failed_attempt(gate):
     assert [shown(gate, one).result for one in (EVE[0], faint(EVE[0]))] == ["no-match", "retry"]
 

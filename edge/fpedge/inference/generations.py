@@ -32,7 +32,9 @@ def manifests_for(
         if manifest := shipped_manifest(generation):
             found.append(manifest)
         elif archive := packed(generation):
-            found.append(read_manifest(zipfile.Path(io.BytesIO(archive))))
+            folder = zipfile.ZipFile(io.BytesIO(archive))
+            folder.filename = f"the store's {generation}"
+            found.append(read_manifest(zipfile.Path(folder)))
     return found
 
 

@@ -25,7 +25,6 @@ CENTRE = "Move the finger sideways, to the middle of the sensor."
 FULL_MINUTIAE, FULL_ENERGY = 44, 0.45  # of a print that scores 100
 POOR, GOOD = 42, 80  # scores
 LEAST_NEW = 3.0  # sure minutiae that must be left, once those of earlier touches are gone
-LEAST_NEW_SHARE = 0.2  # of the minutiae
 OFF_CENTRE = 0.17  # of the frame
 SOILED = 0.2  # share of the ridges that are too faint to be this finger's
 
@@ -69,7 +68,7 @@ def assess(whole: Template, fresh: Template, look: Look) -> Quality:
         return Quality(hint=NO_FINGER, fault=True)
     sure = float(np.square(fresh.working_minutiae[:, 3]).sum())
     new_share = len(fresh.rows) / len(whole.rows)
-    if new_share < LEAST_NEW_SHARE or (sure < LEAST_NEW and new_share < 1):
+    if sure < LEAST_NEW and new_share < 1:
         return Quality(0, look.condition, ONLY_RESIDUE, fault=True)
     if whole.crowded:
         return Quality(0, look.condition, TWO_FINGERS, fault=True)

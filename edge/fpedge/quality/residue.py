@@ -21,6 +21,7 @@ SAME_DIRECTION = 0.85  # a cosine
 ALIKE_BITS = 70  # that differ, at most
 COINCIDENCE = 1  # minutia that may lie in place by chance
 SURELY_MOVED = 7  # pairs of minutiae
+WHOLE_PRINT = 1 / 3  # of the minutiae: with so many bold ones in place, none is new
 REACH = 45.0  # pixels of ridges that a descriptor takes in
 
 
@@ -72,7 +73,7 @@ def stale_places(now: Trace, recent: Sequence[Trace], older: Iterable[Trace]) ->
     sightings = in_place(now, earlier, may_be_bold=len(recent))
     for number in np.flatnonzero(sightings.sum(axis=1) > COINCIDENCE):
         if not _has_moved(now, earlier[number], sightings[number]):
-            stale |= sightings[number] | _rest_of(now, earlier[number])
+            stale |= _all_that_is_left(now, earlier[number], sightings[number])
     return now.template.poses[0, stale]
 
 
@@ -94,13 +95,11 @@ def _has_moved(now: Trace, earlier: Trace, found: Flags) -> bool:
     return bool(moved.sum() >= max(SURELY_MOVED, found.sum()))
 
 
-def _rest_of(now: Trace, earlier: Trace) -> Flags:
-    """Once `earlier` is known to show: what is faint beside it, or nearly in place."""
-    ours, theirs = now.template.poses, earlier.template.poses
-    nearest = np.abs(ours[0, :, None] - theirs[0]).argmin(axis=1)
-    close = np.abs(ours[0] - theirs[0, nearest]) <= SAME_PLACE_IF_FAINT
-    close &= (ours[1] * theirs[1, nearest].conj()).real >= SAME_DIRECTION
-    return close | (now.levels <= FAINTER * earlier.levels[nearest])
+def _all_that_is_left(now: Trace, earlier: Trace, found: Flags) -> Flags:
+    """Residue also shows minutiae that its touch's template had no room for."""
+    nearest = np.abs(now.template.poses[0, :, None] - earlier.template.poses[0]).argmin(axis=1)
+    faint = now.levels <= FAINTER * earlier.levels[nearest]
+    return found | faint | ((found & ~faint).mean() >= WHOLE_PRINT)
 
 
 def fixed_places(now: Trace, others: Sequence[Trace]) -> Floats:

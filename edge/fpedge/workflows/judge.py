@@ -50,9 +50,13 @@ class Judge:
         history = self.history(store, identity)
         sample = history.screen(capture, self._roll.manifests)
         verdict = self.decide(sample)
-        if verdict.nearest and verdict.score >= SURELY_THEIRS:
-            history.credit(sample, verdict.nearest.key)
-            self._unsaved.add(history)
+        # A frame with two fingers is never matched, but the residue of one of them could be.
+        crowded = sample.template.crowded and not sample.repeated
+        found = self._roll.search(sample) if crowded else [(verdict.score, verdict.nearest)]
+        for score, record in found[:1]:
+            if record and score >= SURELY_THEIRS:
+                history.credit(sample, record.key)
+                self._unsaved.add(history)
         return verdict
 
     def require_complete(self) -> None:
