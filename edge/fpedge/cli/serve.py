@@ -45,7 +45,9 @@ def serve(
 
         from fpedge.door.config import Config, ReaderConfig
         from fpedge.door.hardware import Hardware
+        from fpedge.door.heap import curb_fragmentation
 
+        curb_fragmentation()
         if demo:
             from fpedge.door.demo import demo_door
 
