@@ -137,8 +137,9 @@ def disk_full(service):
 def interfere(service, visits):
     def reach(share):
         eventually(lambda: done() >= share * TOUCHES or any(v.done() for v in visits), 600)
+        # Not VmRSS: the kernel takes back the pages of libraries when it likes.
         status = Path(f"/proc/{service.pid}/status").read_text().split()
-        memory.append(round(int(status[status.index("VmRSS:") + 1]) / 1024, 1))
+        memory.append(round(int(status[status.index("RssAnon:") + 1]) / 1024, 1))
 
     def done():
         return sum(tally[kind] for kind in VISITORS)
@@ -176,7 +177,7 @@ with ExitStack() as stack:
         "lost entries": (printed - logged).total(),
         "replugs": len(replugs),
         "slowest replug s": round(max(replugs), 2),
-        "memory MB": memory,
+        "anonymous memory MB": memory,
         "seconds": round(time.monotonic() - began),
     }
 print(json.dumps(report))
