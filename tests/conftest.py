@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import time
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,6 +17,8 @@ from fpedge.synthetic.samples import sample_images
 
 SHARED = Path(__file__).parents[2] / "shared"
 
+# A shell's background job ignores SIGINT, and so would the commands that tests stop with it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
