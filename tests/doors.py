@@ -29,11 +29,11 @@ from fpedge_sensors import open_reader
 from fpedge_sensors.simulators import simulate
 
 
-def eventually(condition, seconds=20):
+def eventually(condition, seconds=20, pause=0.01):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
+        time.sleep(pause)
     return found
 
 

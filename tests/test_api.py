@@ -13,12 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fpedge
-from fpedge.inference.loading import current_manifest
+from fpedge.inference.backends import BACKENDS
 from fpedge.inference.manifest import SHIPPED
 from fpedge.recognition.matcher import BATCH, Gallery, evidence_between
-from fpedge.store import Record
 from fpedge.synthetic.samples import sample_images
-from fpedge.workflows.roll import Shelf
 
 MATCH = 50
 
@@ -137,15 +135,6 @@ def test_embeddings_are_unit_vectors_that_rank_mates_first(images, templates):
     assert cosines.argmax(axis=1).tolist() == [0, 1, 2, 3]
 
 
-def test_a_shortlist_keeps_the_owner(templates):
-    stored = [(finger[0].to_bytes(), finger[1].to_bytes()) for finger in templates]
-    records = [Record(str(n), "right-index", "", views) for n, views in enumerate(stored)]
-    shelf = Shelf(records, current_manifest())
-    for number, finger in enumerate(templates):
-        few, every = shelf.scores(finger[2], most=3), shelf.scores(finger[2])
-        assert (few.argmax(), few.max()) == (number, every.max())
-
-
 def test_one_minutia_repeated_is_no_evidence(templates):
     real = templates[0][0]
     assert fpedge.compare(replace(real, packed=real.rows[:1].tobytes() * 48), real) == 0
@@ -169,7 +158,8 @@ def test_generations_are_never_compared(templates):
 
 def test_the_shipped_models_are_small_and_documented():
     manifest = json.loads((SHIPPED / "manifest.json").read_text())
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 4_000_000
+    for backend in BACKENDS.values():
+        assert sum(path.stat().st_size for path in SHIPPED.glob(f"*.{backend.form}")) < 4_000_000
     assert manifest["generation"] in (SHIPPED / "MODEL_CARD.md").read_text()
     for name in manifest["sha256"]:
         assert b"networks.py" not in (SHIPPED / name).read_bytes()  # the exporter's source paths
@@ -177,9 +167,10 @@ def test_the_shipped_models_are_small_and_documented():
 
 def test_a_damaged_network_is_refused(images, tmp_path, monkeypatch):
     models = shutil.copytree(SHIPPED, tmp_path / "models")
-    with (models / "descriptor.int8.onnx").open("r+b") as file:
-        file.seek(100_000)
-        file.write(b"damage")
+    for path in models.glob("descriptor.*"):
+        with path.open("r+b") as file:
+            file.seek(100_000)
+            file.write(b"damage")
     monkeypatch.setenv("FPEDGE_MODELS", str(models))
     with pytest.raises(fpedge.ModelError, match="damaged"):
         fpedge.extract(images[0][0])

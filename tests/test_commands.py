@@ -197,12 +197,3 @@ def test_inspect_never_overwrites_an_image(cli, finger, blank):
     before = blank.read_bytes()
     assert cli("inspect", finger(0)[0], "-o", blank).status == 4
     assert blank.read_bytes() == before
-
-
-def test_bench_times_every_stage(cli):
-    images, store, machine = cli("bench", "--json").objects
-    stages = images["ms"]
-    assert 0 < stages["minutiae network"]["mean"] < stages["extract"]["mean"]
-    assert stages["compare"]["p50"] <= stages["compare"]["p99"]
-    assert "search 1000 fingers" in store["ms"]
-    assert machine["peak_memory_mb"] > 0

@@ -44,7 +44,7 @@ def test_doctor_names_a_pis_traps(cli, home, monkeypatch):
     def found():
         return {row["check"]: row["detail"] for row in cli("doctor", "--json").objects}
 
-    monkeypatch.setattr("fpedge.door.diagnosis.ROOT", home / "pi")
+    monkeypatch.setattr("fpedge.board.ROOT", home / "pi")
     monkeypatch.setattr("fpedge_sensors.uart.ports.CONSOLES", home / "pi/proc/consoles")
     monkeypatch.setenv("PATH", "")
     assert "uart" not in found()

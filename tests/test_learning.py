@@ -35,7 +35,7 @@ def opened(tmp_path, **how):
 
 def the_record(tmp_path):
     with opened(tmp_path) as store:
-        (record,) = store.read().records.values()
+        (record,) = store.records(store.names("finger"), set())
     return record
 
 

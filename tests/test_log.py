@@ -79,12 +79,15 @@ def test_a_page_that_is_removed_or_rolled_back_is_reported(cli, page):
     site = usual_site()
     with site.open() as store:
         (old,) = sql(
-            site.folder, "SELECT value FROM sealed WHERE id = ?", store._index("log")["201"]
+            site.folder, "SELECT value FROM sealed WHERE id = ?", store.versions("log")["201"]
         )
     fill(1)
     with site.open() as store:
         sql(
-            site.folder, "UPDATE sealed SET value = ? WHERE id = ?", *old, store._index("log")[page]
+            site.folder,
+            "UPDATE sealed SET value = ? WHERE id = ?",
+            *old,
+            store.versions("log")[page],
         )
     fill(1)
     outcome = cli("log")

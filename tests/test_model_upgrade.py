@@ -17,7 +17,7 @@ from fpedge.synthetic.samples import sample_images
 
 def other_networks(folder, seed):
     """The shipped ones with their descriptor bits shuffled: as good, and not comparable."""
-    shutil.copytree(SHIPPED, folder)
+    shutil.copytree(SHIPPED, folder, ignore=shutil.ignore_patterns("*.tflite", "*.fp16.*", "*.pt"))
     model = onnx.load(path := folder / "descriptor.int8.onnx")
     output, order = model.graph.output[0], np.random.default_rng(seed).permutation(192)
     model.graph.initializer.append(onnx.numpy_helper.from_array(order, "order"))

@@ -103,7 +103,7 @@ def test_limits_that_were_tampered_away_let_nobody_in(cli, attempt, finger):
     cli("people", "set", "ann", "--until", "2020-01-01")
     site = usual_site()
     with site.open() as store:
-        row = store._index("person")["ann"]
+        row = store.versions("person")["ann"]
     sql(site.folder, "DELETE FROM sealed WHERE id = ?", row)
     assert cli("verify", finger(0)[4]).status == 4
     cli("delete", "--damaged")

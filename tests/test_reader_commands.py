@@ -225,6 +225,6 @@ def test_the_light_and_the_udev_rules(cli, at):
 
 def test_the_reader_benchmark_includes_line_time(cli, monkeypatch):
     for name, value in {"SETUPS": [("r503", 115200)], "TOUCHES": 1, "IDLE_SECONDS": 0.2}.items():
-        monkeypatch.setattr(f"fpedge.evaluation.reader_bench.{name}", value)
+        monkeypatch.setattr(f"fpedge.bench.readers.{name}", value)
     (row,) = cli("bench", "--readers", "--json").objects
     assert row["touch_to_decision_s"] > 20_016 * 10 / 115200

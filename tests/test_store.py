@@ -9,7 +9,6 @@ import pytest
 
 import fpedge
 from doors import sql
-from fpedge.inference.loading import current_manifest
 from fpedge.store import Record, Site
 from fpedge.workflows.roll import Roll
 
@@ -152,9 +151,10 @@ def test_files_of_two_stores_are_not_mixed(cli, folder, finger, tmp_path):
     assert "different stores" in cli("verify", finger(2)[4]).err
 
 
-def test_no_flipped_byte_costs_anything_or_stops_a_change(tmp_path):
+def test_no_flipped_byte_costs_anything_or_stops_a_change(tmp_path, finger):
     site, rng = Site.within(tmp_path), np.random.default_rng(0)
-    records = [Record(str(n), "left-ring", "", (rng.bytes(2000),) * (1 + n % 3)) for n in range(5)]
+    views = [fpedge.extract(path).to_bytes() for path in finger(0)]
+    records = [Record(str(n), "left-ring", "", (views[n],) * (1 + n % 3)) for n in range(5)]
     with site.open(write=True) as store:
         for record in records:
             store.add(record)
@@ -166,11 +166,11 @@ def test_no_flipped_byte_costs_anything_or_stops_a_change(tmp_path):
         for name, data in zip(rng.permutation(BOTH), (damaged, clean), strict=True):
             (site.folder / name).write_bytes(data)
         with site.open() as store:
-            assert list(store.read().records.values()) == records
+            assert list(store.records(sorted(store.names("finger")), set())) == records
         with site.open(write=True) as store:
             store.drop("finger", records[0].key)
         with site.open() as store:
-            assert list(store.read().records.values()) == records[1:]
+            assert list(store.records(sorted(store.names("finger")), set())) == records[1:]
 
 
 def test_doctor_names_the_record_of_a_flipped_byte(cli, folder, admitted):
@@ -186,7 +186,7 @@ def test_doctor_names_the_record_of_a_flipped_byte(cli, folder, admitted):
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
-        (lambda path: sql(path.parent, "PRAGMA user_version = 3"), "Upgrade fpedge"),
+        (lambda path: sql(path.parent, "PRAGMA user_version = 4"), "Upgrade fpedge"),
         (lambda path: sql(path.parent, "PRAGMA application_id = 5"), "not an fpedge store"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
         (lambda path: path.write_bytes(b""), "damaged"),
@@ -214,5 +214,5 @@ def test_simultaneous_first_enrolments_share_one_key_and_claim_a_finger_once(cli
 @pytest.mark.parametrize("impressions", [1, 10, 400])
 def test_the_threshold_keeps_the_odds_for_the_whole_store(finger, impressions):
     template = fpedge.extract(finger(0)[0]).to_bytes()
-    roll = Roll([Record("ann", "left-ring", "", (template,))] * impressions, [current_manifest()])
+    roll = Roll.of(Record(str(n), "left-ring", "", (template,)) for n in range(impressions))
     assert impressions * 10 ** (-roll.threshold / 10) == pytest.approx(1 / 50_000)

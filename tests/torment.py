@@ -21,6 +21,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import cv2
 
+from fpedge import Template
 from fpedge.cli.main import run
 from fpedge.store import Record, Site
 from fpedge.store.vault import Vault
@@ -103,12 +104,13 @@ def torment():
 
 
 def race():
+    template = Template("0" * 16, (500, 500), (300, 300)).to_bytes()
     site, children = Site.within(Path("race")), []
     for writer in "ab":
         if not (child := os.fork()):
             for number in range(int(times)):
                 with site.open(write=True) as store:
-                    store.add(Record(f"{writer}{number}", "left-ring", "", (bytes(2000),)))
+                    store.add(Record(f"{writer}{number}", "left-ring", "", (template,)))
                     if number % 10 == 5:
                         store.rotate(site.keys)
             os._exit(0)
@@ -116,7 +118,7 @@ def race():
     assert [os.waitpid(child, 0)[1] for child in children] == [0, 0]
     with site.open() as store:
         assert (store.audit(), store.faults) == ([], [])
-        tally["kept"] = len(store.read().records)
+        tally["kept"] = len(store.names("finger"))
 
 
 race() if mode == "race" else torment()

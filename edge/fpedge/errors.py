@@ -4,6 +4,8 @@ import importlib.util
 
 from fpedge_sensors.errors import ReaderError
 
+TRAINING = ("torch", "onnx", "onnxscript", "sklearn", "imblearn", "skimage", "ai_edge_litert")
+
 
 class FpedgeError(Exception):
     """Base of every error that fpedge raises on purpose."""
@@ -49,6 +51,8 @@ def explain(error: Exception) -> str:
     return f"unexpected {error!r}. Please report it, as run with FPEDGE_DEBUG=1."
 
 
-def require_door_extra(module: str, what: str) -> None:
-    if not importlib.util.find_spec(module):
-        raise FpedgeError(f'{what} needs the door extra. In a clone, run: pip install ".[door]"')
+def require_extra(extra: str, what: str, *modules: str) -> None:
+    if not all(map(importlib.util.find_spec, modules or TRAINING)):
+        raise FpedgeError(
+            f'{what} needs the {extra} extra. In a clone, run: pip install ".[{extra}]"'
+        )

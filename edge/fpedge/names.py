@@ -13,7 +13,17 @@ FINGERS = tuple(
 EVENTS = (
     *("opened", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault", "mended"),
     *("started", "stopped", "enrolled", "deleted", "access", "schedule", "paired", "page"),
-    *("exported", "erased", "backed_up", "restored", "rotated", "repaired"),
+    *(
+        "exported",
+        "erased",
+        "backed_up",
+        "restored",
+        "rotated",
+        "repaired",
+        "model",
+        "group",
+        "site",
+    ),
 )
 LONGEST_NAME = 100
 

@@ -10,6 +10,11 @@ CONFIG, KEYS, SEALED_KEYS = "door.toml", "keys", "keys.cred"
 ROOT = Path("/")
 
 
+def cache_folder() -> Path:
+    """For what can be made again. systemd names a service's own."""
+    return Path(os.environ.get("CACHE_DIRECTORY") or platformdirs.user_cache_path("fpedge"))
+
+
 @dataclass(frozen=True)
 class Places:
     data: Path

@@ -1,7 +1,7 @@
 """Weekly hours and end dates, as people write them, in local time."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from time import tzset
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ def parse_end(text: str, whole_day: bool = True) -> str:
             end = datetime.combine(date.fromisoformat(text) + timedelta(days=whole_day), time())
         else:
             end = datetime.fromisoformat(text)
-        return end.astimezone(UTC).isoformat(timespec="seconds")
+        return end.astimezone(timezone.utc).isoformat(timespec="seconds")
     except (ValueError, OverflowError):
         raise InputError(
             f"{text[:40]!r} is not a date. Write it as 2027-03-31, or '2027-03-31 18:00'."

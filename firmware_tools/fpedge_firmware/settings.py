@@ -102,7 +102,7 @@ def set_credentials(reader: Reader, *, address: int | None, password: int | None
             others = [known for known in memory.credentials if known != pair]
             memory.credentials = others if tuple(pair) == FACTORY else [pair, *others]
         memory.save()
-        old.ask_once(op, value.to_bytes(4), ANSWER_SECONDS)
+        old.ask_once(op, value.to_bytes(4, "big"), ANSWER_SECONDS)
         time.sleep(FLASH_SECONDS)
         if not any(new.greet(OPTIONAL_SECONDS) for _ in range(ATTEMPTS)):
             raise ReaderError(
@@ -132,7 +132,7 @@ def wipe(reader: Reader) -> int:
 
 def _count_templates(reader: Ef01Reader | GtReader) -> int:
     if isinstance(reader, Ef01Reader):
-        return int.from_bytes(reader.link.require(Op.COUNT_TEMPLATES)[:2])
+        return int.from_bytes(reader.link.require(Op.COUNT_TEMPLATES)[:2], "big")
     return reader.link.ask(gt.Op.COUNT_TEMPLATES).parameter
 
 

@@ -20,12 +20,13 @@ def impostor_groups(trial: Trial) -> list[Floats]:
     return list(pairs.impostors(trial.dataset.people).values())
 
 
-def fit(impostors: Sequence[Floats]) -> Calibration:
+def fit(impostors: Sequence[Floats], floor: Calibration | None = None) -> Calibration:
     """Each number is that of the group where strangers do best, so no sensor is flattered."""
     shares = [1 - 10 ** (-score / 10) for score in KNOT_SCORES[1:]]
     knots = np.max([np.quantile(evidence, shares) for evidence in impostors], axis=0)
+    knots = np.maximum(knots, floor.knots if floor else 0)
     knots = np.diff(knots, prepend=0).clip(SMALLEST_STEP).cumsum()
-    tail = max(SMALLEST_STEP, *map(_tail, impostors))
+    tail = max(floor.tail if floor else SMALLEST_STEP, *map(_tail, impostors))
     return Calibration(knots.round(4).tolist(), round(tail, 4))
 
 

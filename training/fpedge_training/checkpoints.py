@@ -1,16 +1,23 @@
 """A run's folder: one checkpoint for each network, replaced whole."""
 
+import io
 import pickle
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import torch
 
 from fpedge.errors import InputError
+from fpedge.inference.manifest import BUNDLE, Manifest
 from fpedge_training.cluster import Cluster
 
 
-class Checkpoint(TypedDict):
+class _Origin(TypedDict, total=False):
+    real: str  # what it has learned from real prints
+
+
+class Checkpoint(_Origin):
     settings: dict[str, Any]
     step: int
     seconds: float
@@ -24,6 +31,21 @@ def save(run: Path, name: str, checkpoint: Checkpoint) -> None:
     partial = run / f"{name}.partial"
     torch.save(checkpoint, partial)
     partial.replace(run / f"{name}.pt")
+
+
+def bundle(run: Path, names: Iterable[str], path: Path) -> None:
+    """The weights in half precision, from which another run can start."""
+    kept = {name: {**require(run, name), "optimiser": {}} for name in names}
+    for checkpoint in kept.values():
+        weights = cast(dict[str, torch.Tensor], checkpoint["network"])
+        weights |= {key: w.half() for key, w in weights.items() if w.ndim > 1}
+    torch.save(kept, path)
+
+
+def unbundle(manifest: Manifest) -> dict[str, Checkpoint]:
+    data = io.BytesIO(manifest.read(BUNDLE))
+    kept: dict[str, Checkpoint] = torch.load(data, "cpu", weights_only=True)
+    return kept
 
 
 def find(run: Path, name: str) -> Checkpoint | None:

@@ -10,7 +10,12 @@ import cv2
 import torch
 from torch import distributed
 
+from fpedge.cores import core_count
+
 T = TypeVar("T")
+
+# A child has none of its parent's threads, and would wait for them for ever.
+os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Cluster:
         """Spare processes that draw batches: a GPU needs them; a CPU has no cores to spare."""
         if self.device.type == "cpu":
             return 0
-        return (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1
+        return core_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1
 
     def describe(self) -> str:
         if self.device.type == "cuda":

@@ -1,13 +1,20 @@
 """The one file that configures a training run."""
 
-import tomllib
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import tomli
+
 from fpedge.errors import InputError
 from fpedge.recognition.contract import SIZE_STEP
+
+CHOICES: dict[str, tuple[object, ...]] = {
+    "block": ("residual", "wide", "dense", "bottleneck"),
+    "target": ("heat", "squares"),
+    "mirrors": (1, 2, 4),
+}
 
 
 @dataclass(frozen=True)
@@ -15,17 +22,25 @@ class Schedule:
     steps: int
     batch: int
     rate: float
+
+
+@dataclass(frozen=True)
+class NetworkConfig(Schedule):
     fingers: int
     widths: list[int]
 
 
 @dataclass(frozen=True)
-class MinutiaeConfig(Schedule):
+class MinutiaeConfig(NetworkConfig):
+    depths: list[int]
+    block: str
+    target: str
     crop: int
+    mirrors: int
 
 
 @dataclass(frozen=True)
-class DescriptorConfig(Schedule):
+class DescriptorConfig(NetworkConfig):
     impressions: int
     twins: int
 
@@ -42,6 +57,27 @@ class ExportConfig:
 
 
 @dataclass(frozen=True)
+class AdaptConfig(Schedule):
+    fingers: int
+
+
+@dataclass(frozen=True)
+class EraseConfig:
+    directions: int
+
+
+@dataclass(frozen=True)
+class StudyConfig:
+    held_out: int
+    steps: int
+    batch: int
+    people: int
+    folds: int
+    resamples: int
+    grid: int
+
+
+@dataclass(frozen=True)
 class Config:
     seed: int
     minutiae: MinutiaeConfig
@@ -49,18 +85,21 @@ class Config:
     embedding: SampleConfig
     skin: SampleConfig
     export: ExportConfig
+    adapt: AdaptConfig
+    erase: EraseConfig
+    study: StudyConfig
 
 
 def default_text() -> str:
     return resources.files(__package__).joinpath("default.toml").read_text("utf-8")
 
 
-def load_config(path: Path | None = None) -> Config:
-    """The defaults, with whatever `path` sets laid over them."""
-    values = tomllib.loads(default_text())
-    if path is not None:
+def load_config(*paths: Path | None) -> Config:
+    """The defaults, with whatever each of `paths` sets laid over them."""
+    values, path = tomli.loads(default_text()), None
+    for path in filter(None, paths):
         try:
-            _overlay(values, tomllib.loads(path.read_text("utf-8-sig")))
+            _overlay(values, tomli.loads(path.read_text("utf-8-sig")))
         except ValueError as error:
             raise InputError(
                 f"{path}: {error}. `fpedge train config` prints a valid file (UTF-8 TOML)."
@@ -72,6 +111,9 @@ def load_config(path: Path | None = None) -> Config:
         SampleConfig(**values["embedding"]),
         SampleConfig(**values["skin"]),
         ExportConfig(**values["export"]),
+        AdaptConfig(**values["adapt"]),
+        EraseConfig(**values["erase"]),
+        StudyConfig(**values["study"]),
     )
     if config.minutiae.crop % SIZE_STEP:
         raise InputError(f"{path}: set minutiae.crop to a multiple of {SIZE_STEP}.")
@@ -86,7 +128,9 @@ def _overlay(defaults: dict[str, Any], given: dict[str, Any], section: str = "")
             raise ValueError(f"there is no setting {section}{key}")
         if isinstance(defaults[key], dict) and isinstance(value, dict):
             _overlay(defaults[key], value, f"{key}.")
-        elif _is_like(defaults[key], value, least=0 if key == "seed" else 1e-12):
+        elif key in CHOICES and value not in CHOICES[key]:
+            raise ValueError(f"{section}{key} must be one of {', '.join(map(str, CHOICES[key]))}")
+        elif _is_like(defaults[key], value, least=0 if key in ("seed", "depths") else 1e-12):
             defaults[key] = value
         else:
             raise ValueError(f"{section}{key} must be positive, and look like {defaults[key]}")
@@ -97,4 +141,4 @@ def _is_like(default: Any, value: Any, least: float) -> bool:
         return False
     if isinstance(value, list):
         return len(value) == len(default) and all(_is_like(1, item, least) for item in value)
-    return bool(least <= value < 2**63)
+    return isinstance(value, str) or bool(least <= value < 2**63)

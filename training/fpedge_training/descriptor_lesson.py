@@ -4,6 +4,7 @@ It learns from what the trained minutiae network finds, errors included, and eac
 fingers against their twins, so that a shared flow alone earns nothing.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from torch.nn import functional as F
 from fpedge.arrays import Floats, Integers
 from fpedge.errors import InputError
 from fpedge.recognition.contract import PATCH
-from fpedge.recognition.maps import Network, read_maps
+from fpedge.recognition.maps import Maps, Network, read_maps
 from fpedge.recognition.minutiae import find_minutiae
 from fpedge.recognition.patches import cut_patches
 from fpedge.recognition.spacing import local_periods
@@ -24,6 +25,7 @@ from fpedge_training.minutiae_lesson import any_polarity, any_scale
 VIEW = (336, 320)
 SCALES = (0.8, 0.97, 1.5)  # finer ridges are enlarged before they get here
 SAME_PLACE, SAME_DIRECTION = 9.0, 0.7  # pixels and radians within which a minutia was found
+CANDIDATES = 96
 MINUTIAE_PER_FINGER = 8
 JITTER = (0.9, 0.9, 0.05, 0.15)  # of x, y, direction and period
 CUT_SHARES = (0.35, 0.15)  # of patches lose one side, then another, as on a small sensor
@@ -53,15 +55,26 @@ def look_at(rng: np.random.Generator, finger: Finger, network: Network, times: i
 def _view(rng: np.random.Generator, finger: Finger, network: Network, scale: float) -> View:
     seen = take_impression(rng, finger, VIEW, scale=scale, wander=40)
     maps = read_maps(any_polarity(rng, seen.image)[0], network)
-    candidates = find_minutiae(maps, most=96)
-    distance = np.abs(_places(seen.minutiae)[:, None] - _places(candidates))
-    aligned = np.cos(seen.minutiae[:, 2:] - candidates[:, 2]) > np.cos(SAME_DIRECTION)
-    truths, finds = np.nonzero(aligned & (distance < SAME_PLACE))
-    farthest_first = np.argsort(-distance[truths, finds])
-    candidates[:, 3] = local_periods(maps, candidates)
-    found = np.full((len(seen.minutiae), 4), np.nan, np.float32)
-    found[truths[farthest_first]] = candidates[finds[farthest_first]]
+    candidates = find_minutiae(maps, CANDIDATES)
+    anchors = np.column_stack([candidates[:, :3], local_periods(maps, candidates)])
+    return view_of(maps, seen.minutiae, candidates, anchors)
+
+
+def view_of(maps: Maps, true: Floats, candidates: Floats, anchors: Floats) -> View:
+    """`candidates` are in the frame of the `true` minutiae; `anchors` are them in the maps'."""
+    truths, finds = sightings(true, candidates)
+    found = np.full((len(true), 4), np.nan, np.float32)
+    found[truths] = anchors[finds]
     return View(np.rint(maps.ridges.clip(-1, 1) * 127).astype(np.int8), found)
+
+
+def sightings(true: Floats, found: Floats) -> tuple[Integers, Integers]:
+    """Pairs of a true and a found minutia that agree, the closest last."""
+    distance = np.abs(_places(true)[:, None] - _places(found))
+    aligned = np.cos(true[:, 2:3] - found[:, 2]) > np.cos(SAME_DIRECTION)
+    truths, finds = np.nonzero(aligned & (distance < SAME_PLACE))
+    order = np.argsort(-distance[truths, finds])
+    return truths[order], finds[order]
 
 
 def _places(minutiae: Floats) -> Floats:
@@ -69,7 +82,10 @@ def _places(minutiae: Floats) -> Floats:
 
 
 class DescriptorLesson:
-    def __init__(self, fingers: list[SeenFinger], batch: int, twins: int) -> None:
+    def __init__(
+        self, fingers: list[SeenFinger], batch: int, twins: int, real: Sequence[SeenFinger] = ()
+    ) -> None:
+        self._real, self._real_count = real, batch // 2
         self._families = [fingers[n : n + twins] for n in range(0, len(fingers), twins)]
         self._size = batch * MINUTIAE_PER_FINGER
         down, across = np.mgrid[:PATCH, :PATCH] - (PATCH - 1) / 2
@@ -84,7 +100,13 @@ class DescriptorLesson:
 
     def batch(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Patches, and for each the index of the other view of its minutia."""
-        pairs, count = [], 0
+        real = (
+            [self._real[n] for n in rng.permutation(len(self._real))[: self._real_count]]
+            if self._real
+            else []
+        )
+        pairs = [_family_pairs(rng, [finger]) for finger in real]
+        count = sum(one.shape[1] for one in pairs)
         for family in rng.permutation(len(self._families)):
             pairs.append(_family_pairs(rng, self._families[family]))
             count += pairs[-1].shape[1]

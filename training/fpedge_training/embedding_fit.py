@@ -11,53 +11,77 @@ from torch.nn import functional as F
 
 from fpedge.arrays import Floats
 from fpedge.errors import InputError
+from fpedge.evaluation.conditions import AS_TAKEN, Conditions
 from fpedge.imaging.files import load_scan
+from fpedge.recognition.contract import EMBEDDING_SIZE, TEXTURE_FEATURES
 from fpedge.recognition.extractor import Networks, extract
 from fpedge.synthetic import Finger, take_impression
+from fpedge_training.cluster import Cluster
+from fpedge_training.config import Config
 from fpedge_training.descriptor_lesson import SCALES
+from fpedge_training.fingers import from_fingers
 from fpedge_training.minutiae_lesson import any_polarity, any_scale
 from fpedge_training.networks import EmbeddingNet
 
 VIEW = (368, 336)
 SHRINKAGE = 0.02  # keeps directions that synthetic fingers never vary in from dominating
 LEVELLING = 0.25  # the best directions describe the flow, which look-alikes share
-FLOW_SHARE, PERIOD_SHARE = 0.12, 0.06  # of a cosine
+LOCAL_SHARE, FLOW_SHARE, PERIOD_SHARE = 0.82, 0.12, 0.06  # of a cosine
+PERIOD = 2  # numbers, at the end of the input
 
 
-def pooled_views(
-    rng: np.random.Generator, finger: Finger, networks: Networks, times: int
-) -> list[Floats]:
-    """The embedding's input for each of the impressions in which a finger was found."""
-    scale = any_scale(rng, SCALES)
-    images = (
-        take_impression(rng, finger, VIEW, scale=scale * rng.lognormal(0, 0.025), wander=45).image
-        for _ in range(times)
-    )
-    seen = (extract(load_scan(any_polarity(rng, image)[0]), networks) for image in images)
-    return [view.pooled[0] for view in seen if view.pooled is not None]
+def pooled_fingers(
+    config: Config, networks: Networks, cluster: Cluster, conditions: Conditions = AS_TAKEN
+) -> list[list[Floats]]:
+    """For each finger, the embedding's input from each impression in which it was found."""
+
+    def views(rng: np.random.Generator, finger: Finger) -> list[Floats]:
+        scale, found = any_scale(rng, SCALES), []
+        for number in range(config.embedding.impressions):
+            own = scale * rng.lognormal(0, 0.025)
+            image = take_impression(rng, finger, VIEW, scale=own, wander=45).image
+            scan = conditions.apply(load_scan(any_polarity(rng, image)[0]), number)
+            found.append(extract(scan, networks).pooled)
+        return [pooled[0] for pooled in found if pooled is not None]
+
+    # Fingers that the other networks have not seen, as users' will be.
+    return cluster.gather(from_fingers(views, config.seed + 1, config.embedding.fingers, cluster))
 
 
-@torch.no_grad()
 def fit_embedding(fingers: list[list[Floats]]) -> EmbeddingNet:
+    network = EmbeddingNet()
+    weight, bias = solve(fingers)
+    network.load_state_dict({"weight": weight, "bias": bias})
+    return network
+
+
+def solve(
+    fingers: list[list[Floats]], size: int = EMBEDDING_SIZE, branches: str = "both"
+) -> tuple[Tensor, Tensor]:
+    """The weight and bias. The minutiae branch's numbers come first, then the texture's."""
     fingers = [views for views in fingers if len(views) > 1]
     if len(fingers) < 2:
         raise InputError(
             "the minutiae network finds too few fingers to fit the embedding. "
             "Train it for more steps, in a new folder."
         )
-    pooled, network = torch.from_numpy(np.concatenate(fingers)), EmbeddingNet()
-    spread = pooled.std(dim=0)
-    network.mean.copy_(pooled.mean(dim=0))
-    network.spread.copy_(spread + 0.1 * spread.median() + 1e-6)
-    branches = (network.minutiae, 1 - FLOW_SHARE - PERIOD_SHARE), (network.texture, FLOW_SHARE)
-    for (layer, share), inputs in zip(branches, network.standardised(pooled), strict=True):
-        weight = _discriminants(inputs, list(map(len, fingers)))[: layer.out_features]
-        layer.weight.copy_(weight * share**0.5 / (inputs @ weight.T).norm(dim=1).mean())
-    # The period's two numbers pass through as they are, in place of the two weakest directions.
-    network.texture.weight[:, -2:] = network.texture.weight[-2:] = 0
-    network.texture.weight[-2:, -2:] = PERIOD_SHARE**0.5 * torch.eye(2)
-    network.mean[-2:], network.spread[-2:] = 0, 1
-    return network
+    pooled, counts = torch.from_numpy(np.concatenate(fingers)), list(map(len, fingers))
+    mean, spread = pooled.mean(dim=0), pooled.std(dim=0)
+    spread += 0.1 * spread.median() + 1e-6
+    mean[-PERIOD:], spread[-PERIOD:] = 0, 1  # the period's numbers pass through as they are
+    even = (pooled - mean) / spread
+    textured = {"both": size // 8, "texture": size, "minutiae": 0}[branches]
+    textured = min(textured, TEXTURE_FEATURES)
+    parts = []
+    for inputs, rows, share in (
+        (even[:, :-TEXTURE_FEATURES], (size - textured) * (branches != "texture"), LOCAL_SHARE),
+        (even[:, -TEXTURE_FEATURES:-PERIOD], max(textured - PERIOD, 0), FLOW_SHARE),
+    ):
+        weight = _discriminants(inputs, counts)[:rows]
+        parts.append(weight * share**0.5 / (inputs @ weight.T).norm(dim=1).mean())
+    parts.append(PERIOD_SHARE**0.5 * torch.eye(PERIOD)[:textured])
+    weight = torch.block_diag(*parts) / spread  # type: ignore[no-untyped-call]
+    return weight, -weight @ mean
 
 
 def _discriminants(inputs: Tensor, group_sizes: list[int]) -> Tensor:

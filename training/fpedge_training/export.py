@@ -2,22 +2,27 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
 from fpedge.arrays import Floats
 from fpedge.errors import InputError
-from fpedge.evaluation.dataset import read_dataset, run_trial
+from fpedge.evaluation.dataset import Dataset, run_trial
 from fpedge.imaging.files import load_scan
-from fpedge.inference.manifest import CONTRACT, FILE_NAME, NETWORKS, network_file
-from fpedge.inference.onnxruntime_backend import load_network
+from fpedge.inference.backends import CPU, CUDA, LITERT
+from fpedge.inference.manifest import BUNDLE, CONTRACT, FILE_NAME, NETWORKS
+from fpedge.recognition.calibration import Calibration
 from fpedge.recognition.contract import SIZE_STEP
 from fpedge.recognition.extractor import Networks, extract
 from fpedge.recognition.maps import Network
@@ -26,7 +31,8 @@ from fpedge_training import calibrate, card, checkpoints, quantise
 from fpedge_training.config import Config
 from fpedge_training.minutiae_lesson import any_polarity, any_scale
 from fpedge_training.parity import parity
-from fpedge_training.stages import as_callable, restore
+from fpedge_training.stages import as_callable, parameter_count, restore
+from fpedge_training.tflite import UnsupportedError, to_tflite
 
 FREE_AXES = {
     "minutiae": {
@@ -36,19 +42,25 @@ FREE_AXES = {
     "descriptor": {0: torch.export.Dim("minutiae")},
     "embedding": {},
 }
-# The embedding's inputs differ too much in size to share one int8 range until standardised.
-INT8_ONLY = {"embedding": ["Gemm", "MatMul"]}
 
 
-def export_run(config: Config, run: Path, folders: list[Path]) -> tuple[Path, dict[str, Any]]:
-    """Write RUN/models, to ship, and RUN/fp32. Returns the former and its manifest."""
-    datasets = [read_dataset(folder) for folder in folders]
+def export_run(
+    config: Config, run: Path, datasets: list[Dataset], floor: Calibration | None = None
+) -> tuple[Path, dict[str, Any]]:
+    """Write RUN/models, to ship, and RUN/fp32. Returns the former and its manifest.
+
+    The score is nowhere more lenient than `floor`'s.
+    """
     trained = {name: restore(run, name) for name in NETWORKS}
     forms = {"torch": [as_callable(network) for network in trained.values()]}
-    files = _write_networks(trained, _examples(config, forms["torch"]), run)
+    if checkpoints.require(run, "minutiae")["settings"]["target"] != "heat":
+        raise InputError('only a minutiae network with target = "heat" can be exported.')
+    examples = _examples(config, forms["torch"])
+    forms |= write_networks(trained, examples, run)
+    models = run / "models"
+    checkpoints.bundle(run, NETWORKS, models / BUNDLE)
 
     generation = _generation(trained)
-    forms |= {form: [load_network(p.read_bytes()) for p in paths] for form, paths in files.items()}
     trials = {
         form: [run_trial(dataset, Networks(generation, *networks)) for dataset in datasets]
         for form, networks in forms.items()
@@ -57,21 +69,28 @@ def export_run(config: Config, run: Path, folders: list[Path]) -> tuple[Path, di
 
     manifest = {
         "generation": generation,
-        "sha256": {p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in files["int8"]},
+        "sha256": {
+            p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in sorted(models.iterdir())
+        },
         "contract": CONTRACT,
+        "multiplies": {name: _multiplies(trained[name], examples[name][0]) for name in NETWORKS},
         "training": {name: _history(run, name, trained[name]) for name in NETWORKS},
         "export": {
             **asdict(config.export),
-            **{package: version(package) for package in ("torch", "onnx", "onnxruntime")},
+            **{
+                package: version(package)
+                for package in ("torch", "onnx", "onnxruntime", "ai-edge-litert")
+            },
         },
         "calibration": {
-            "curve": asdict(calibrate.fit([g for groups in impostors.values() for g in groups])),
+            "curve": asdict(
+                calibrate.fit([g for groups in impostors.values() for g in groups], floor)
+            ),
             "sets": list(impostors),
             "left_out": calibrate.check_left_out(impostors),
         },
         "parity": {form: parity(trials[form], trials["torch"]) for form in forms},
     }
-    models = files["int8"][0].parent
     (models / FILE_NAME).write_text(json.dumps(manifest, indent=2) + "\n")
     (models / "MODEL_CARD.md").write_text(card.model_card(manifest), "utf-8")
     return models, manifest
@@ -98,17 +117,38 @@ def _examples(config: Config, networks: list[Network]) -> dict[str, list[Floats]
     return examples
 
 
-def _write_networks(
+def write_networks(
     trained: dict[str, nn.Module], examples: dict[str, list[Floats]], run: Path
-) -> dict[str, list[Path]]:
-    files: dict[str, list[Path]] = {"fp32": [], "int8": []}
+) -> dict[str, list[Network]]:
+    """Returns each form that was written, ready to run."""
+    models, plain = run / "models", run / "fp32"
+    shutil.rmtree(models, ignore_errors=True)
+    for folder in (models, plain):
+        folder.mkdir(exist_ok=True)
     for name, network in trained.items():
-        for form, folder in (("fp32", run / "fp32"), ("int8", run / "models")):
-            folder.mkdir(exist_ok=True)
-            files[form].append(folder / network_file(name, form))
-        quantise.to_onnx(network, examples[name][0], FREE_AXES[name], files["fp32"][-1])
-        quantise.to_int8(files["fp32"][-1], examples[name], files["int8"][-1], INT8_ONLY.get(name))
-    return files
+        source, int8 = plain / f"{name}.fp32.onnx", models / f"{name}.{CPU.form}"
+        quantise.to_onnx(network, examples[name][0], FREE_AXES[name], source)
+        quantise.to_fp16(source, models / f"{name}.{CUDA.form}")
+        quantise.to_int8(source, examples[name], int8)
+        with suppress(UnsupportedError):  # the manifest and the parity table show what is missing
+            lite = to_tflite(onnx.load(int8), examples[name][0].shape)
+            (models / f"{name}.{LITERT.form}").write_bytes(lite)
+    return {
+        form: [backend.load(path.read_bytes()) for path in paths]
+        for form, backend, folder, ending in (
+            ("fp32", CPU, plain, "fp32.onnx"),
+            ("fp16", CPU, models, CUDA.form),
+            ("int8", CPU, models, CPU.form),
+            ("tflite", LITERT, models, LITERT.form),
+        )
+        if all(map(Path.exists, paths := [folder / f"{name}.{ending}" for name in NETWORKS]))
+    }
+
+
+def _multiplies(network: nn.Module, example: Floats) -> float:
+    with FlopCounterMode(display=False) as counter:
+        network(torch.from_numpy(example))
+    return round(counter.get_total_flops() / 2 / example.size, 1)
 
 
 def _generation(trained: dict[str, nn.Module]) -> str:
@@ -127,5 +167,6 @@ def _history(run: Path, name: str, network: nn.Module) -> dict[str, Any]:
         "steps_done": checkpoint["step"],
         "minutes": round(checkpoint["seconds"] / 60, 1),
         "hardware": checkpoint["hardware"],
-        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "real_prints": checkpoint.get("real") or None,
+        "parameters": parameter_count(network),
     }

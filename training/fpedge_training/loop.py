@@ -36,6 +36,7 @@ class Stage:
     schedule: Schedule
     network: Callable[[], nn.Module]
     lesson: Callable[[], Lesson]  # slow, so not made for a stage that has finished
+    real: str = ""  # what it learns from real prints
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,12 @@ class _Batches(Dataset[tuple[Floats, Floats]]):
         return self.lesson.batch(np.random.default_rng([2, self.seed, self.rank, step]))
 
 
-def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> None:
+def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> nn.Module:
+    """Returns the trained network, on the CPU."""
     steps = stage.schedule.steps
     settings = {"seed": seed, **asdict(stage.schedule)}
     saved = checkpoints.resume(run, stage.name, settings, cluster)
     first, seconds = (saved["step"], saved["seconds"]) if saved else (0, 0.0)
-    if first == steps:
-        return
 
     torch.manual_seed(seed)
     network = stage.network().to(cluster.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -64,6 +64,8 @@ def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> None:
     if saved:
         network.load_state_dict(saved["network"])
         optimiser.restore(saved["optimiser"])
+    if first == steps:
+        return network.cpu().eval()
     shared = nn.parallel.DistributedDataParallel(network) if cluster.size > 1 else network
     lesson = stage.lesson()
     batches = DataLoader(
@@ -71,6 +73,7 @@ def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> None:
         batch_size=None,
         sampler=range(first, steps),
         num_workers=cluster.loaders,
+        pin_memory=cluster.device.type == "cuda",
     )
 
     began = time.monotonic() - seconds
@@ -78,7 +81,9 @@ def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> None:
     progress = tqdm(batches, stage.name, steps, initial=first, disable=not cluster.leads)
     for done, batch in enumerate(progress, first + 1):
         with cluster.autocast():
-            losses = lesson.losses(shared, *(part.to(cluster.device) for part in batch))
+            losses = lesson.losses(
+                shared, *(part.to(cluster.device, non_blocking=True) for part in batch)
+            )
         terms = torch.stack(list(losses.values()))
         optimiser.step(terms.sum(), (done - 1) / steps)
         recent.append(terms.detach())
@@ -89,6 +94,7 @@ def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> None:
         if cluster.leads:
             checkpoint = checkpoints.Checkpoint(
                 settings=settings,
+                real=stage.real,
                 step=done,
                 seconds=time.monotonic() - began,
                 hardware=cluster.describe(),
@@ -96,3 +102,4 @@ def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> None:
                 optimiser=optimiser.state(),
             )
             checkpoints.save(run, stage.name, checkpoint)
+    return network.cpu().eval()

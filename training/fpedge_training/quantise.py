@@ -24,7 +24,8 @@ def to_onnx(
     network: nn.Module, example: Floats, free_axes: Mapping[int, object], path: Path
 ) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         program = torch.onnx.export(
             network,
             (torch.from_numpy(example),),
@@ -50,10 +51,19 @@ class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def to_int8(
-    source: Path, examples: Sequence[Floats], path: Path, operators: list[str] | None
-) -> None:
-    """Quantise the named `operators`, or all."""
+def to_fp16(source: Path, path: Path) -> None:
+    """For GPUs, whose int8 needs ranges that are even about 0. Only the weights are halved."""
+    model = onnx.load(source)
+    for weight in model.graph.initializer:
+        if weight.data_type == onnx.TensorProto.FLOAT and len(weight.dims) > 1:
+            name, half = weight.name, onnx.numpy_helper.to_array(weight).astype("float16")
+            weight.CopyFrom(onnx.numpy_helper.from_array(half, f"{name} as kept"))
+            cast = onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT)
+            model.graph.node.insert(0, cast)
+    onnx.save(model, path)
+
+
+def to_int8(source: Path, examples: Sequence[Floats], path: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         prepared = Path(scratch, "prepared.onnx")
         quantization.quant_pre_process(source, prepared, skip_symbolic_shape=True)
@@ -62,7 +72,6 @@ def to_int8(
             path,
             _Examples(examples),
             quant_format=quantization.QuantFormat.QDQ,
-            op_types_to_quantize=operators,
             per_channel=True,
             reduce_range=True,  # 7-bit weights: x86 without VNNI overflows on 8
             activation_type=quantization.QuantType.QUInt8,

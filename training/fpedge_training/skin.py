@@ -1,13 +1,15 @@
 """Train the skin classifier, on generated prints or on a user's labelled folders."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fpedge.arrays import Floats, Integers
+from fpedge.arrays import Floats, Grey, Integers
+from fpedge.cores import on_every_core
 from fpedge.errors import InputError
-from fpedge.evaluation.dataset import image_files, on_every_core
+from fpedge.evaluation.dataset import image_files
 from fpedge.imaging.files import ImageSource, load_scan
 from fpedge.inference.loading import SKIN_FILE, current_networks
 from fpedge.quality.features import skin_features
@@ -24,12 +26,12 @@ VIEW, SCALES = (320, 288), (0.85, 1.25)
 FEWEST = 20  # prints of each condition
 TESTED = 5  # one finger or file in this many is kept out of training
 
-Example = tuple[Floats | None, int, int]  # features, condition, and the finger or file's number
+Example = tuple[Any, int, Any]  # features or None, condition, and the finger or file
 
 
 def train_skin(config: Config, run: Path, folders: list[Path]) -> tuple[Path, dict[str, Any]]:
     """Write RUN/skin.npz. Returns it, and how it did on the prints kept out."""
-    examples = _labelled(folders) if folders else _generated(config)
+    examples = _labelled(folders) if folders else generated_prints(config, features_of)
     found = [example for example in examples if example[0] is not None]
     features, labels, groups = (np.array([one[part] for one in found]) for part in range(3))
     counts = np.bincount(labels.astype(int), minlength=len(CONDITIONS))
@@ -51,7 +53,7 @@ def _agreement(labels: Integers, said: Integers) -> dict[str, Any]:
     return {"tested": len(labels), "accuracy": float((labels == said).mean()), "recall": recall}
 
 
-def _generated(config: Config) -> list[Example]:
+def generated_prints(config: Config, describe: Callable[[Grey], Any]) -> list[Example]:
     def examples(number: int) -> list[Example]:
         rng = np.random.default_rng([7, config.seed, number])
         finger = grow_finger((config.seed + 1) * SEEDS_PER_RUN + number)
@@ -60,7 +62,7 @@ def _generated(config: Config) -> list[Example]:
             scale = rng.uniform(*SCALES)
             seen = take_impression(rng, finger, VIEW, scale=scale, moisture=moisture, steady=True)
             condition = (moisture >= DRY_BELOW) + (moisture > WET_ABOVE)
-            found.append((_features(seen.image), condition, number))
+            found.append((describe(seen.image), condition, number))
         return found
 
     fingers = on_every_core(examples, range(config.skin.fingers), "taking impressions")
@@ -74,7 +76,7 @@ def _labelled(folders: list[Path]) -> list[Example]:
         for folder in folders
         for number, path in enumerate(image_files(_subfolder(folder, name)))
     ]
-    return on_every_core(lambda one: (_features(one[0]), *one[1:]), files, "reading prints")
+    return on_every_core(lambda one: (features_of(one[0]), *one[1:]), files, "reading prints")
 
 
 def _subfolder(folder: Path, name: str) -> Path:
@@ -84,6 +86,6 @@ def _subfolder(folder: Path, name: str) -> Path:
     raise InputError(f"{folder} has no folder {name}. Sort prints into {', '.join(CONDITIONS)}.")
 
 
-def _features(image: ImageSource) -> Floats | None:
+def features_of(image: ImageSource) -> Floats | None:
     seen = extract(load_scan(image), current_networks())
     return skin_features(seen.maps) if seen.maps and len(seen.template.rows) else None

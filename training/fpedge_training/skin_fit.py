@@ -1,5 +1,6 @@
 """Fit UC-FLEM's four ensembles, and flatten them into tables that need no scikit-learn."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -16,9 +17,12 @@ FOLDS = 3
 HARD_SHARE = 0.5  # of each condition's prints, which the second phase learns from
 
 Ensemble: TypeAlias = RandomForestClassifier | GradientBoostingClassifier
+Oversampler = Callable[[Floats, Integers, np.random.Generator], tuple[Floats, Integers]]
 
 
-def fit_skin(features: Floats, labels: Integers, seed: int) -> tuple[list[list[Ensemble]], int]:
+def fit_skin(
+    features: Floats, labels: Integers, seed: int, oversample: Oversampler = balance
+) -> tuple[list[list[Ensemble]], int]:
     """Each phase's forest and boosted trees, and which of those two is right more often."""
     rng = np.random.default_rng([8, seed])
     phases, accuracies = [], []
@@ -27,7 +31,7 @@ def fit_skin(features: Floats, labels: Integers, seed: int) -> tuple[list[list[E
         unseen = partial(cross_val_predict, X=features, y=labels, cv=FOLDS, method="predict_proba")
         chances = np.array(list(map(unseen, layers)))
         accuracies.append((chances.argmax(axis=2) == labels).mean(axis=1))
-        balanced = balance(features, labels, rng)
+        balanced = oversample(features, labels, rng)
         phases.append([layer.fit(*balanced) for layer in layers])
         certainty = chances.mean(axis=0).max(axis=1)
         limits = np.array([np.quantile(certainty[labels == n], HARD_SHARE) for n in range(3)])

@@ -1,64 +1,100 @@
 """Train each network of a run, from its configuration."""
 
 import time
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from fpedge.arrays import Floats
+from fpedge.imaging.files import load_scan
 from fpedge.recognition.extractor import Networks
-from fpedge.recognition.maps import Network
+from fpedge.recognition.maps import Network, busy_region, network_input
 from fpedge_training import checkpoints
 from fpedge_training.cluster import Cluster
-from fpedge_training.config import Config
-from fpedge_training.descriptor_lesson import DescriptorLesson, look_at
-from fpedge_training.embedding_fit import fit_embedding, pooled_views
-from fpedge_training.fingers import grow_share
+from fpedge_training.config import Config, DescriptorConfig, Schedule
+from fpedge_training.descriptor_lesson import DescriptorLesson, SeenFinger, look_at
+from fpedge_training.embedding_fit import fit_embedding, pooled_fingers
+from fpedge_training.fingers import from_fingers
 from fpedge_training.loop import Stage, train
 from fpedge_training.minutiae_lesson import MinutiaeLesson
 from fpedge_training.networks import DescriptorNet, EmbeddingNet, MinutiaeNet
+from fpedge_training.refiner import Refiner, RefinerLesson
+from fpedge_training.squares import as_heat
 
 ARCHITECTURES: dict[str, Callable[[dict[str, Any]], nn.Module]] = {
-    "minutiae": lambda settings: MinutiaeNet(settings["widths"]),
-    "descriptor": lambda settings: DescriptorNet(settings["widths"]),
+    "minutiae": lambda own: MinutiaeNet(own["widths"], own["depths"], own["block"], own["target"]),
+    "descriptor": lambda own: DescriptorNet(own["widths"]),
     "embedding": lambda _: EmbeddingNet(),
 }
 
 
-def train_minutiae(config: Config, run: Path, cluster: Cluster) -> None:
-    own = config.minutiae
+def train_minutiae(config: Config, run: Path, cluster: Cluster, real: Sequence[Path] = ()) -> None:
+    """With `real` images, half of the crops go through a refiner that learns their look."""
+    own, batch = config.minutiae, cluster.share(config.minutiae.batch)
 
     def lesson() -> MinutiaeLesson:
-        fingers = grow_share(config.seed, own.fingers, 1, cluster)
-        return MinutiaeLesson(fingers, cluster.share(own.batch), own.crop)
+        fingers = from_fingers(lambda _, finger: finger, config.seed, own.fingers, cluster)
+        plain = MinutiaeLesson(fingers, batch, own)
+        if not real:
+            return plain
+        schedule = Schedule(-(-own.steps // 3), own.batch, own.rate / 5)
+        refining = Stage("refiner", schedule, Refiner, lambda: RefinerLesson(plain, _prints(real)))
+        refiner = train(refining, config.seed, run, cluster)
+        return MinutiaeLesson(fingers, batch, own, refiner.to(cluster.device))
 
-    train(
-        Stage("minutiae", own, lambda: MinutiaeNet(own.widths), lesson), config.seed, run, cluster
-    )
+    build = partial(ARCHITECTURES["minutiae"], asdict(own))
+    origin = f"a refiner saw {len(real)} images" * bool(real)
+    train(Stage("minutiae", own, build, lesson, origin), config.seed, run, cluster)
+
+
+def _prints(files: Sequence[Path]) -> list[Floats]:
+    images = (load_scan(path).pixels for path in files)
+    return [network_input(image[part])[0, 0] for image in images if (part := busy_region(image))]
 
 
 def train_descriptor(config: Config, run: Path, cluster: Cluster) -> None:
     own = config.descriptor
 
-    def lesson() -> DescriptorLesson:
-        network = _trained(run, "minutiae", cluster)
-        fingers = grow_share(config.seed, own.fingers, own.twins, cluster)
-        rng = np.random.default_rng([3, config.seed, cluster.rank])
-        with cluster.autocast():
-            seen = [
-                look_at(rng, finger, network, own.impressions)
-                for finger in tqdm(fingers, "taking impressions", disable=not cluster.leads)
-            ]
-        return DescriptorLesson(seen, cluster.share(own.batch), own.twins)
+    lesson = partial(_descriptor_lesson, own, config.seed, run, cluster)
+    train(
+        Stage("descriptor", own, lambda: DescriptorNet(own.widths), lesson),
+        config.seed,
+        run,
+        cluster,
+    )
 
-    stage = Stage("descriptor", own, lambda: DescriptorNet(own.widths), lesson)
+
+def tune_descriptor(
+    config: Config,
+    run: Path,
+    cluster: Cluster,
+    start: checkpoints.Checkpoint,
+    real: list[SeenFinger],
+) -> None:
+    """Go on from `start`, with `real` fingers in each batch."""
+    own = replace(config.descriptor, **asdict(config.adapt), widths=start["settings"]["widths"])
+    lesson = partial(_descriptor_lesson, own, config.seed, run, cluster, real)
+    stage = Stage(
+        "descriptor",
+        own,
+        partial(_built, "descriptor", start),
+        lesson,
+        f"tuned on {len(real)} fingers",
+    )
     train(stage, config.seed, run, cluster)
+
+
+def _descriptor_lesson(
+    own: DescriptorConfig, seed: int, run: Path, cluster: Cluster, real: Sequence[SeenFinger] = ()
+) -> DescriptorLesson:
+    look = partial(look_at, network=trained(run, "minutiae", cluster), times=own.impressions)
+    seen = from_fingers(look, seed, own.fingers, cluster, own.twins)
+    return DescriptorLesson(seen, cluster.share(own.batch), own.twins, real)
 
 
 def train_embedding(config: Config, run: Path, cluster: Cluster) -> None:
@@ -66,15 +102,9 @@ def train_embedding(config: Config, run: Path, cluster: Cluster) -> None:
     settings = {"seed": config.seed, **asdict(own)}
     if checkpoints.resume(run, "embedding", settings, cluster):
         return
-    minutiae, descriptor = (_trained(run, name, cluster) for name in ("minutiae", "descriptor"))
+    minutiae, descriptor = (trained(run, name, cluster) for name in ("minutiae", "descriptor"))
     networks = Networks("", minutiae, descriptor, as_callable(EmbeddingNet()))
-    # Fingers that the other networks have not seen, as users' will be.
-    fingers = grow_share(config.seed + 1, own.fingers, 1, cluster)
-    rng = np.random.default_rng([6, config.seed, cluster.rank])
-    with cluster.autocast():
-        progress = tqdm(fingers, "taking impressions", disable=not cluster.leads)
-        views = [pooled_views(rng, finger, networks, own.impressions) for finger in progress]
-    network = fit_embedding(cluster.gather(views))
+    network = fit_embedding(pooled_fingers(config, networks, cluster))
     if cluster.leads:
         checkpoint = checkpoints.Checkpoint(
             settings=settings,
@@ -87,35 +117,43 @@ def train_embedding(config: Config, run: Path, cluster: Cluster) -> None:
         checkpoints.save(run, "embedding", checkpoint)
 
 
-TRAINERS = {
+TRAINERS: dict[str, Callable[[Config, Path, Cluster], None]] = {
     "minutiae": train_minutiae,
     "descriptor": train_descriptor,
     "embedding": train_embedding,
 }
 
 
-def _trained(run: Path, name: str, cluster: Cluster) -> Network:
+def trained(run: Path, name: str, cluster: Cluster) -> Network:
+    """On the CPU, so that each core can run it beside the generator."""
     network = cluster.from_leader(restore(run, name) if cluster.leads else None)
     assert network is not None
-    return as_callable(network.to(cluster.device))
+    squares = isinstance(network, MinutiaeNet) and network.logits.out_channels > 2
+    return as_heat(as_callable(network)) if squares else as_callable(network)
+
+
+def parameter_count(network: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())
 
 
 def restore(run: Path, name: str) -> nn.Module:
     """A run's network as last saved, ready for inference."""
-    checkpoint = checkpoints.require(run, name)
+    return _built(name, checkpoints.require(run, name)).eval()
+
+
+def _built(name: str, checkpoint: checkpoints.Checkpoint) -> nn.Module:
     network = ARCHITECTURES[name](checkpoint["settings"])
     network.load_state_dict(checkpoint["network"])
-    return network.eval()
+    return network
 
 
 def as_callable(network: nn.Module) -> Network:
     """A torch network in the form that the runtime's stages take."""
-    device = next(network.parameters()).device
 
     def run(inputs: Floats) -> list[Floats]:
         with torch.inference_mode():
-            outputs = network(torch.from_numpy(inputs).to(device))
+            outputs = network(torch.from_numpy(inputs))
         several = (outputs,) if isinstance(outputs, Tensor) else outputs
-        return [output.float().cpu().numpy() for output in several]
+        return [output.numpy() for output in several]
 
     return run

@@ -27,6 +27,20 @@ until_option = click.option(
 schedule_option = click.option(
     "--schedule", metavar="NAME", callback=checked_by(clean_name), help="Only in its hours."
 )
+
+
+def _groups(typed: str) -> list[str]:
+    from fpedge.store.people import clean_groups
+
+    return clean_groups(typed)
+
+
+groups_option = click.option(
+    "--groups",
+    metavar="A,B",
+    callback=checked_by(_groups),
+    help="In these groups and no others; or `everywhere`, as at first; or `none`.",
+)
 ROLES = {
     "open": "This finger opens the door.",
     "duress": "This finger opens the door, and silently raises an alarm.",
@@ -46,8 +60,10 @@ def _role_option(role: str) -> Callable[..., Any]:
 def people(context: click.Context) -> None:
     """List each person's access; or change it, export their data, or erase them from the log."""
     if context.invoked_subcommand is None:
+        from fpedge.store.vault import FINGER
+
         with chosen_store() as store:
-            users = {record.user for record in store.read().records.values()}
+            users = {record.user for record in store.records(store.names(FINGER), set())}
             _report(context.obj, store, sorted(users, key=str.casefold))
 
 
@@ -57,7 +73,8 @@ def people(context: click.Context) -> None:
 @click.option("--no-end", is_flag=True, help="Access does not end.")
 @schedule_option
 @click.option("--any-hour", is_flag=True, help="No schedule.")
-@click.option("--disable/--enable", "disabled", default=None)
+@click.option("--disable/--enable", "--suspend/--resume", "disabled", default=None)
+@groups_option
 @_role_option("open")
 @_role_option("duress")
 @_role_option("signal")
@@ -88,6 +105,36 @@ def _report(out: Output, store: "Store", users: list[str]) -> None:
         out.result({"user": user, **vars(access)})
     rows = [[user, describe_access(access)] for user, access in found.items()]
     out.text(*table(rows) or ["Nobody is enrolled."])
+
+
+@people.command("import")
+@click.argument("file", type=PATH)
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@store_option
+@json_option
+@click.pass_obj
+def import_roster(out: Output, file: Path, dry_run: bool) -> None:
+    """Set access from a CSV FILE with the columns name, and groups, until, schedule or suspended.
+
+    An empty cell changes nothing; `none` clears. If any row is wrong, none is applied.
+    """
+    from fpedge.workflows.access import describe_access
+    from fpedge.workflows.roster_sheet import apply_roster, read_roster
+
+    rows = read_roster(file)
+    with chosen_store(write=not dry_run) as store:
+        changes = apply_roster(store, rows)
+    count = 0
+    for change in changes:
+        if not (change.before and change.after):
+            out.result({"user": change.user, "result": "not-enrolled"})
+            out.warn(f"{change.user} is not enrolled, and was left out. Check the spelling.")
+            continue
+        count += (differs := change.before != change.after)
+        line = f"{change.user}: {describe_access(change.before)} -> {describe_access(change.after)}"
+        result = ("would-change" if dry_run else "changed") if differs else "unchanged"
+        out.result({"user": change.user, "result": result, **vars(change.after)}, *[line] * differs)
+    out.text(f"{count} of {len(changes)} people {'would change' if dry_run else 'changed'}.")
 
 
 @people.command()
@@ -148,3 +195,45 @@ def schedule(out: Output, name: str | None, hours: tuple[str, ...], delete: bool
     for one, text in found.items():
         out.result({"schedule": one, "hours": text})
     out.text(*table(list(found.items())) or ["There is no schedule."])
+
+
+@click.command()
+@click.argument("name", required=False, callback=checked_by(clean_name))
+@click.option(
+    "--door", "doors", multiple=True, metavar="NAME", help="Of the site; repeat it for more."
+)
+@click.option("--every-door", is_flag=True, help="Those that join later, too.")
+@schedule_option
+@click.option("--delete", is_flag=True, help="Delete the group NAME.")
+@store_option
+@json_option
+@click.pass_obj
+def group(
+    out: Output,
+    name: str | None,
+    doors: list[str],
+    every_door: bool,
+    schedule: str | None,
+    delete: bool,
+) -> None:
+    """List the groups, or say at which doors and in which hours NAME's members may enter."""
+    from fpedge.store.people import Group
+    from fpedge.workflows import groups
+
+    if bool(doors) + every_door + delete != bool(name) or (schedule and (delete or not name)):
+        raise click.UsageError(
+            "Give NAME with one of --door, --every-door and --delete, or nothing."
+        )
+    if name:
+        with chosen_store(write=True) as store:
+            if delete:
+                groups.delete_group(store, name)
+            else:
+                groups.set_group(store, Group(name, list(map(clean_name, doors)), schedule))
+    with chosen_store() as store:
+        found = groups.groups(store)
+    for one in found:
+        out.result({"group": one.name, "doors": one.doors, "schedule": one.schedule})
+    out.text(
+        *table([[one.name, groups.describe_group(one)] for one in found]) or ["There is no group."]
+    )

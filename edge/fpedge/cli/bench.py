@@ -1,11 +1,13 @@
 """`bench`: latency and memory."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-from fpedge.cli.options import PATH, dpi_option, json_option
+from fpedge.cli.options import PATH, backend_option, dpi_option, json_option
 from fpedge.cli.output import Output, table
 
 READER = (
@@ -13,44 +15,95 @@ READER = (
     "{after_last_byte_ms:.2f} ms + {extract_and_search_ms:.1f} ms to extract and search; "
     "waiting takes {waiting_core_share:.2%} of a core"
 )
+NOTES = {
+    "gmac_an_image": "{gmac_an_image:.2f} GMAC an image; templates of up to "
+    "{largest_template_bytes} bytes",
+    "exhaustive_matches": "among generated fingers, {lost_to_the_shortlist} of an exhaustive "
+    "search's {exhaustive_matches} matches were lost, and {wrong_matches} were wrong",
+    "service_peak_mb": "the service's peak memory is {service_peak_mb} MB",
+    "verify_peak_mb": "verify takes {verify_in_imports:.2f} times the imports, and "
+    "{verify_peak_mb} MB at its peak",
+    "board": "{board} ({machine}, {cores} cores), Python {python}; {back_end} on {threads} thread",
+    "model_bytes": "networks of {model_bytes[minutiae]:,}, {model_bytes[descriptor]:,} and "
+    "{model_bytes[embedding]:,} bytes; this run's peak memory is {peak_memory_mb} MB",
+}
+THROTTLED = {
+    True: "the processor was throttled, so these times are too long. Cool it, or check its supply",
+    False: "the processor was not throttled",
+    None: "this machine does not say whether it was throttled",
+}
 
 
 @click.command()
 @click.argument("folders", nargs=-1, type=PATH)
+@click.option(
+    "--fingers",
+    type=click.IntRange(1, 1_000_000),
+    default=1000,
+    show_default=True,
+    help="In the largest store. Each takes two extractions' time to make, and 25 kB of disk.",
+)
+@click.option("--save", type=PATH, metavar="FILE", help="Keep the run, as JSON lines.")
+@click.option("--against", type=PATH, metavar="FILE", help="Compare with a run that was saved.")
+@click.option("--plot", type=PATH, metavar="FILE", help="Draw the run, as PNG, SVG or PDF.")
 @click.option("--readers", is_flag=True, help="Time simulated serial readers instead.")
+@backend_option
 @dpi_option
 @json_option
 @click.pass_obj
-def bench(out: Output, folders: list[Path], readers: bool, dpi: float | None) -> None:
+def bench(
+    out: Output,
+    folders: list[Path],
+    fingers: int,
+    save: Path | None,
+    against: Path | None,
+    plot: Path | None,
+    readers: bool,
+    dpi: float | None,
+) -> None:
     """Time each stage on one thread, on synthetic images or on those in FOLDERS.
 
-    If nbis-py is installed, it is timed on the same images in the same run.
+    Then time searches, whole commands and the service, in stores of its own that are filled with
+    generated fingers. If nbis-py is installed, it is timed on the same images in the same run.
     """
-    from fpedge.evaluation import bench as benchmarks
-    from fpedge.evaluation.dataset import image_files
+    from fpedge.bench.readers import time_readers
+    from fpedge.bench.saved import read_medians
+    from fpedge.bench.suite import run_suite
 
     if readers:
-        from fpedge.evaluation.reader_bench import time_readers
-
         for row in time_readers():
             out.result(row, READER.format(**row))
         return
-    context = click.get_current_context()
-    for folder in folders or [context.with_resource(benchmarks.synthetic_folder())]:
-        timings, templates = benchmarks.time_images(image_files(folder), dpi)
-        _report(out, folder.resolve().name, timings)
-    _report(out, "store", benchmarks.time_stores(templates))
-    machine = benchmarks.describe_machine()
-    line = "{machine}, {back_end}; networks {model_bytes:,} bytes; peak memory {peak_memory_mb} MB"
-    out.result(machine, line.format(**machine))
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise click.BadParameter("name a .png, .svg or .pdf file.", param_hint="--plot")
+    for path in filter(None, (save, plot)):
+        path.parent.stat()  # a wrong name should show before the run
+    saved, sections = read_medians(against) if against else {}, []
+    for section in run_suite(folders, dpi, fingers):
+        sections.append(section)
+        _report(out, section, saved)
+    if save:
+        save.write_text("".join(json.dumps(section) + "\n" for section in sections))
+    if plot:
+        from fpedge.bench.plot import draw
+
+        draw(sections, saved, plot)
 
 
-def _report(out: Output, title: str, timings: dict[str, Any]) -> None:
-    rows = [[f"{title} (ms)", "mean", "p50", "p95", "p99"]]
-    rows += [
-        [f"  {stage}", *(f"{ms:.3f}" for ms in laps.values())]
-        for stage, laps in timings["ms"].items()
-    ]
-    ratios = timings.get("times_faster_than_nbis", {}).items()
-    notes = [f"  {stage}: {ratio:.1f} times the speed of nbis-py" for stage, ratio in ratios]
-    out.result({"set": title, **timings}, *table(rows), *notes, "")
+def _report(out: Output, section: dict[str, Any], saved: Mapping[tuple[str, str], float]) -> None:
+    title, times = section["set"], section.get("ms", {})
+    changes = {
+        s: lap["p50"] / saved[title, s] - 1 for s, lap in times.items() if (title, s) in saved
+    }
+    rows = [[f"{title} (ms)", "mean", "p50", "p95", "p99", "p50 against saved" * bool(changes)]]
+    for stage, laps in times.items():
+        change = f"{changes[stage]:+.0%}" if stage in changes else ""
+        rows.append([f"  {stage}", *(f"{ms:.3f}" for ms in laps.values()), change])
+    ratios = section.get("times_faster_than_nbis", {}).items()
+    notes = [f"{stage}: {ratio:.1f} times the speed of nbis-py" for stage, ratio in ratios]
+    notes += [note.format(**section) for key, note in NOTES.items() if key in section]
+    if "throttled" in section:
+        heat = section["temperature_c"]
+        notes.append(THROTTLED[section["throttled"]] + (f"; it is at {heat:.0f} C" if heat else ""))
+    fields = section | ({"p50_change": changes} if saved else {})
+    out.result(fields, *(table(rows) if times else [title]), *(f"  {note}" for note in notes), "")

@@ -23,6 +23,7 @@ def demo(out: Output) -> None:
     import numpy as np
 
     from fpedge.store import Site
+    from fpedge.store.vault import FINGER
     from fpedge.synthetic.samples import sample_images
     from fpedge.workflows.enrol import Request, enrol
     from fpedge.workflows.roll import Roll
@@ -39,7 +40,7 @@ def demo(out: Output) -> None:
             impressions = {f"{name} {n}": Sample.read(image) for n, image in enumerate(enrolled, 1)}
             report_enrolment(out, enrol(store, Request(name), impressions))
             attempts.append((f"{name} again", later, "match", name))
-        roll = Roll.of(store, store.read().records.values())
+        roll = Roll.of(store.records(store.names(FINGER), set()))
 
     attempts.append(("a stranger", sample_images(len(PEOPLE), 1)[0], "no-match", ""))
     attempts.append(("an empty sensor", np.full((360, 320), 255, np.uint8), "retry", ""))

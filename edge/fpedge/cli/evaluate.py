@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fpedge.cli.options import PATH, dpi_option, json_option
+from fpedge.cli.options import PATH, backend_option, dpi_option, json_option
 from fpedge.cli.output import Output, table
 
 RATES = {
@@ -61,6 +61,13 @@ EMBEDDING = (
     default=0.0,
     help="Move each crop these pixels, in a random direction.",
 )
+@click.option(
+    "--shift",
+    type=click.FloatRange(0, 1000),
+    default=0.0,
+    help="Move each image at random in its frame, by up to these pixels.",
+)
+@click.option("--gabor", is_flag=True, help="Enhance each image with Gabor filters first.")
 @click.option("--bits", type=click.IntRange(1, 8), default=8, help="Keep these bits of each pixel.")
 @click.option(
     "--residue",
@@ -69,6 +76,7 @@ EMBEDDING = (
     help="Also try residue and scratches, this often in each folder.",
 )
 @click.option("--proxies", is_flag=True, help="Also try to tell fingers by their proxies.")
+@backend_option
 @dpi_option
 @json_option
 @click.pass_obj

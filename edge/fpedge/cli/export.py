@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fpedge.cli.access import name_argument
 from fpedge.cli.options import PATH, checked_by, dpi_option, json_option, store_option
 from fpedge.cli.output import Output
 from fpedge.cli.place import chosen_store
@@ -81,14 +82,14 @@ def _from_store(user: str, finger: str | None) -> tuple[str, list["Template"]]:
 
 def _only_record(user: str, finger: str | None) -> "Record":
     with chosen_store() as store:
-        record, *others = store.read().require_owned_by(user, finger).values()
+        record, *others = store.require_owned_by(user, finger)
     if others:
         raise InputError(f"{user} has several fingers enrolled. Name one with -f.")
     return record
 
 
 @click.command()
-@click.argument("name", callback=checked_by(clean_name))
+@name_argument
 @click.option("-f", "--finger", callback=checked_by(clean_finger), help="If NAME has several.")
 @click.option(
     "-o", "--output", type=PATH, default="proxy.png", show_default=True, help="The PNG to write."

@@ -18,18 +18,20 @@ from fpedge.cli import (
     inspect,
     install,
     log,
+    model,
     people,
     quality,
     reader,
     safekeeping,
     serve,
+    site,
     train,
     verify,
 )
-from fpedge.cli.options import json_option, store_option
+from fpedge.cli.options import backend_option, json_option, store_option
 from fpedge.cli.output import Output, Status
-from fpedge.errors import UnusableCaptureError, explain
-from fpedge_sensors.errors import NoFingerError
+from fpedge.errors import FpedgeError, UnusableCaptureError, explain
+from fpedge_sensors.errors import NoFingerError, ReaderError
 
 COMMANDS = [
     people.enroll,
@@ -41,6 +43,8 @@ COMMANDS = [
     safekeeping.rotate,
     access.people,
     access.schedule,
+    access.group,
+    site.site,
     log.log,
     serve.serve,
     serve.page,
@@ -54,12 +58,14 @@ COMMANDS = [
     export.export,
     evaluate.evaluate,
     bench.bench,
+    model.model,
     train.train,
 ]
 
 
 @click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="fpedge")
+@backend_option
 @store_option
 @json_option
 def fpedge() -> None:
@@ -68,6 +74,15 @@ def fpedge() -> None:
     Exit status: 0 done or match, 1 no match, 2 wrong usage, 3 unusable capture,
     4 any other failure.
     """
+
+
+@fpedge.result_callback()
+@click.pass_context
+def _pass_on(context: click.Context, /, status: Status | None) -> Status | None:
+    used = context.meta.get("site")
+    if used and "shared" in used.committed and context.invoked_subcommand != "serve":
+        site.pass_on_changes(context.obj)
+    return status
 
 
 def run(arguments: list[str]) -> int:
@@ -85,7 +100,9 @@ def run(arguments: list[str]) -> int:
         output.fail(str(error))
         return Status.UNUSABLE
     except Exception as error:  # Python's own exit status, 1, would read as "no match"
-        if os.environ.get("FPEDGE_DEBUG"):
+        if os.environ.get("FPEDGE_DEBUG") and not isinstance(
+            error, FpedgeError | ReaderError | OSError
+        ):
             sys.excepthook(type(error), error, error.__traceback__)
         output.fail(explain(error))
     return Status.FAILURE

@@ -8,6 +8,7 @@ import click
 
 from fpedge.errors import InputError
 from fpedge.imaging.resolution import choose_resolution
+from fpedge.inference.backends import BACKENDS, VARIABLE, asking_for
 from fpedge_sensors.errors import ReaderError
 
 PATH = click.Path(path_type=Path, readable=False)  # an unreadable file is not wrong usage
@@ -38,6 +39,11 @@ def _note_path(context: click.Context, parameter: click.Parameter, path: str | N
         context.meta[str(parameter.name)] = path
 
 
+def _note_backend(context: click.Context, _parameter: click.Parameter, name: str | None) -> None:
+    if name:
+        context.with_resource(asking_for(name))
+
+
 json_option = click.option(
     "--json", is_flag=True, expose_value=False, callback=_note_json, help="One JSON object a line."
 )
@@ -54,6 +60,13 @@ config_option = click.option(
     expose_value=False,
     callback=_note_path,
     help="The door's settings.  [default: FPEDGE_CONFIG, or door.toml in the usual folder]",
+)
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(["auto", *BACKENDS]),
+    expose_value=False,
+    callback=_note_backend,
+    help=f"What runs the networks.  [default: {VARIABLE}, or the fastest installed]",
 )
 dpi_option = click.option(
     "--dpi",

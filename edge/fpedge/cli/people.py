@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fpedge.cli.access import ROLES, schedule_option, until_option
+from fpedge.cli.access import ROLES, groups_option, schedule_option, until_option
 from fpedge.cli.options import PATH, checked_by, dpi_option, json_option, store_option
-from fpedge.cli.output import Output, quality_fields, table
+from fpedge.cli.output import Output, Status, quality_fields, table
 from fpedge.cli.place import chosen_site, chosen_store
 from fpedge.cli.touching import (
     door_reader,
@@ -18,18 +18,20 @@ from fpedge.cli.touching import (
     show_outcome,
     timeout_option,
 )
+from fpedge.errors import UnusableCaptureError
 from fpedge.names import clean_finger, clean_name
 
 if TYPE_CHECKING:
     from fpedge.store.people import Role
-    from fpedge.workflows.enrol import Enrolment
+    from fpedge.workflows.enrol import Enrolment, Request
 
 ADVISED_IMPRESSIONS = 3
 
 
 @click.command()
-@click.argument("name", callback=checked_by(clean_name))
+@click.argument("name", required=False, callback=checked_by(clean_name))
 @click.argument("images", nargs=-1, type=PATH)
+@click.option("--folder", type=PATH, help="Enrol everyone who has images in it, not NAME.")
 @click.option(
     "-f",
     "--finger",
@@ -44,6 +46,7 @@ ADVISED_IMPRESSIONS = 3
 )
 @until_option
 @schedule_option
+@groups_option
 @click.option("--role", type=click.Choice(list(ROLES)), help="See `fpedge people set --help`.")
 @click.option("--consent", metavar="TEXT", help="How it was given, such as 'form 12, signed'.")
 @dpi_option
@@ -54,21 +57,24 @@ ADVISED_IMPRESSIONS = 3
 @click.pass_obj
 def enroll(
     out: Output,
-    name: str,
+    name: str | None,
     images: list[Path],
+    folder: Path | None,
     finger: str,
     replace: bool,
     touches: int,
     until: str | None,
     schedule: str | None,
+    groups: list[str] | None,
     role: "Role | None",
     consent: str | None,
     dpi: float | None,
     timeout: float,
     spec: str | None,
-) -> None:
+) -> Status:
     """Enrol one finger of NAME, from several IMAGES of it or from the reader.
 
+    A --folder holds NAME/IMAGE, NAME/FINGER/IMAGE or NAME_NUMBER.png.
     By enrolling you affirm that NAME consents, and that is recorded.
     """
     from fpedge.workflows.access import Terms
@@ -76,22 +82,44 @@ def enroll(
     from fpedge.workflows.sample import Sample
     from fpedge.workflows.touch import enrol_at
 
-    require_files_for(dpi, images)
-    limits = {key: value for key, value in (("until", until), ("schedule", schedule)) if value}
-    request = Request(name, finger, replace, consent, Terms(limits, {finger: role} if role else {}))
+    if bool(name) == bool(folder) or (folder and role):
+        raise click.UsageError("Give either NAME or --folder; --role needs NAME.")
+    require_files_for(dpi, [folder] if folder else images)
+    given = {"until": until, "schedule": schedule, "groups": groups}
+    limits = {key: value for key, value in given.items() if value is not None}
+    terms = Terms(limits, {finger: role} if role else {})
+    request = Request(name or "", finger, replace, consent, terms)
+    if folder:
+        return _enrol_folder(out, folder, request, dpi)
     if images:
         require_count(len(images))
         samples = {str(path): Sample.read(path, dpi) for path in images}
         with chosen_store(write=True) as store:
             enrolment = enrol(store, request, samples)
         report_enrolment(out, enrolment)
-        return
+        return Status.DONE
     with chosen_store() as store:  # a refusal should come before the touches
         require_possible(store, request)
     with door_reader(spec) as reader:
         offer_speed(out, reader)
         report_enrolment(out, enrol_at(reader, chosen_site(), request, prompt, touches, timeout))
         show_outcome(reader, accepted=True)
+    return Status.DONE
+
+
+def _enrol_folder(out: Output, folder: Path, common: "Request", dpi: float | None) -> Status:
+    from fpedge.workflows.crowd import enrol_all, entrants_in
+
+    status = Status.DONE
+    for request, outcome in enrol_all(chosen_site(), entrants_in(folder, common), dpi):
+        if isinstance(outcome, Exception):
+            who = {"user": request.user, "finger": request.finger}
+            out.fail(f"{request.user}, {request.finger}: {outcome}", result="refused", **who)
+            unusable = isinstance(outcome, UnusableCaptureError)
+            status = max(status, Status.UNUSABLE if unusable else Status.FAILURE)
+        else:
+            report_enrolment(out, outcome)
+    return status
 
 
 def report_enrolment(out: Output, enrolment: "Enrolment") -> None:
@@ -100,7 +128,7 @@ def report_enrolment(out: Output, enrolment: "Enrolment") -> None:
     line = f"Enrolled the {record.finger} of {record.user} from {count} impression(s)."
     if left_out:
         line += f" Left out, for overlapping no other: {', '.join(left_out)}."
-    qualities = enrolment.qualities
+    qualities = {label: sample.quality for label, sample in enrolment.samples.items()}
     if sum(quality.usable for quality in qualities.values()) < ADVISED_IMPRESSIONS:
         line += f" {ADVISED_IMPRESSIONS} or more good ones are recognised more reliably."
     captures = [{"image": label, **quality_fields(one)} for label, one in qualities.items()]
@@ -116,17 +144,22 @@ def report_enrolment(out: Output, enrolment: "Enrolment") -> None:
 @click.pass_obj
 def list_fingers(out: Output) -> None:
     """List the enrolled fingers."""
+    from fpedge.store.contents import require_whole
+    from fpedge.store.records import owner_of
+    from fpedge.store.vault import FINGER
+
+    lost: set[str] = set()
     with chosen_store() as store:
-        contents = store.read()
-    records = sorted(contents.records.values(), key=lambda r: (r.user.casefold(), r.finger))
-    rows = [record.summary() for record in records]
+        store.count_rows()
+        keys = sorted(store.names(FINGER), key=owner_of)
+        rows = [record.summary() for record in store.records(keys, lost)]
     for row in rows:
         out.result(row)
     if rows:
         out.text(*table([[key.upper() for key in rows[0]], *([*row.values()] for row in rows)]))
     else:
         out.text("Nobody is enrolled.")
-    contents.require_whole()
+    require_whole(lost)
 
 
 @click.command()

@@ -11,7 +11,7 @@ import click
 from fpedge.cli.options import PATH, json_option, store_option
 from fpedge.cli.output import Output, table
 from fpedge.cli.place import chosen_site, secret
-from fpedge.errors import InputError, StoreError
+from fpedge.errors import StoreError
 
 LONGEST_PHRASE = 4096
 
@@ -106,9 +106,7 @@ def rotate(out: Output, passphrase: bool, no_passphrase: bool, key_file: Path | 
         raise click.UsageError("Give --passphrase alone.")
     site = chosen_site()
     with site.open() as store:
-        if not store.seal:
-            raise InputError(f"there is no store in {site.folder}. Enrol someone first.")
-        passphrase |= store.seal.lock == "passphrase" and not (no_passphrase or key_file)
+        passphrase |= store.require_seal().lock == "passphrase" and not (no_passphrase or key_file)
     ask = partial(secret, "FPEDGE_NEW_PASSPHRASE", "The new passphrase", twice=True)
     ring = Keyring(key_file.absolute()) if key_file else site.keys.ring
     keys = Keys(ring, ask, "passphrase" if passphrase else "key")

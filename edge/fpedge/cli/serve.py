@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from fpedge.cli.options import config_option, json_option, store_option
+from fpedge.cli.options import backend_option, config_option, json_option, store_option
 from fpedge.cli.output import Output
 from fpedge.cli.place import chosen_config, chosen_site, chosen_store, secret
 from fpedge.cli.touching import plain_reader, reader_option
-from fpedge.errors import FpedgeError, require_door_extra
+from fpedge.errors import FpedgeError, require_extra
 
 if TYPE_CHECKING:
     from fpedge.door.gate import Decision
@@ -27,6 +27,7 @@ RESULTS = {"opened": "match", "unknown": "no-match", "denied": "no-match", "sign
 @click.option("--example", is_flag=True, help="Print a settings file, and stop.")
 @click.option("--relock", is_flag=True, help="Switch the relay off, and stop.")
 @click.option("--quiet", is_flag=True, help="Print only faults, and so no names.")
+@backend_option
 @config_option
 @reader_option
 @store_option
@@ -87,8 +88,7 @@ def _open_page(out: Output, service: "Service", stack: ExitStack) -> str | None:
     if not service.config.page.enabled:
         return None
     try:
-        for module in ("flask", "cheroot"):
-            require_door_extra(module, "the page")
+        require_extra("door", "the page", "flask", "cheroot")
     except FpedgeError as error:
         out.warn(str(error))
         return None

@@ -1,6 +1,5 @@
 """`train`: the desktop side."""
 
-import importlib.util
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,14 +7,25 @@ from typing import Any
 import click
 
 from fpedge.cli.options import PATH, json_option
-from fpedge.cli.output import Output
-from fpedge.errors import FpedgeError
+from fpedge.cli.output import Output, table
+from fpedge.cli.study import (
+    config_option,
+    enlarge_option,
+    folders_argument,
+    labelled_argument,
+    study,
+)
+from fpedge.errors import require_extra
 
 run_argument = click.argument("run", type=PATH)
-folders_argument = click.argument("folders", nargs=-1, required=True, type=PATH)
-config_option = click.option(
-    "--config", type=PATH, help="A TOML file of settings that differ from `fpedge train config`."
-)
+
+FIGURES = {
+    "eer": ("EER", "{:.2%}"),
+    "fnmr": ("Owners' pairs under score 60", "{:.2%}"),
+    "weak_score": ("Score of the weakest tenth", "{:.0f}"),
+    "median_score": ("Median score", "{:.0f}"),
+    "best_stranger": ("Best stranger's score", "{:.0f}"),
+}
 
 
 @click.group()
@@ -25,6 +35,9 @@ def train() -> None:
     RUN is a folder for checkpoints; the same command resumes from them. Training uses a GPU
     if there is one, and several processes under `torchrun ... -m fpedge train ...`.
     """
+
+
+train.add_command(study)
 
 
 @train.command("config")
@@ -63,7 +76,7 @@ def skin(out: Output, run: Path, folders: list[Path], config: Path | None) -> No
 
     Each of FOLDERS holds three folders of images: dry, standard and wet.
     """
-    _require_extra()
+    require_extra("train", "training")
     from fpedge_training.config import load_config
     from fpedge_training.skin import train_skin
 
@@ -106,9 +119,73 @@ def everything(out: Output, run: Path, folders: list[Path], config: Path | None)
         _export(out, run, folders, config)
 
 
+@train.command()
+@click.argument("folder", type=PATH)
+@click.option(
+    "-o",
+    "--output",
+    "run",
+    type=PATH,
+    default="adapted",
+    show_default=True,
+    help="The run's folder.",
+)
+@config_option
+@json_option
+@click.pass_obj
+def adapt(out: Output, folder: Path, run: Path, config: Path | None) -> None:
+    """Tune the networks in use to the sensor that took the prints in FOLDER.
+
+    Name the images as for `fpedge eval`. A third of the fingers is kept apart, to measure the gain.
+    """
+    require_extra("train", "training")
+    from fpedge.evaluation.dataset import read_dataset
+    from fpedge_training import adapt as adapting
+    from fpedge_training import cluster
+    from fpedge_training.config import load_config
+
+    with cluster.join() as here:
+        found = adapting.adapt(load_config(config), read_dataset(folder), run, here)
+    rows = [[f"On {found['fingers_apart']} fingers that it did not see", "before", "after"]]
+    for key, (title, form) in FIGURES.items():
+        rows.append([title, form.format(found["before"][key]), form.format(found["after"][key])])
+    advice = (
+        "It is better. To use it: fpedge model install {models}"
+        if found["better"]
+        else "It is no better, so keep the networks that you have. It is in {models}"
+    )
+    out.result({"result": "adapted", **found}, *table(rows), advice.format(**found))
+
+
+@train.command()
+@run_argument
+@labelled_argument
+@enlarge_option
+@config_option
+@json_option
+@click.pass_obj
+def erase(
+    out: Output, run: Path, labelled: Path, enlarge: float | None, config: Path | None
+) -> None:
+    """Take out of RUN's embedding what tells a person's sex. Then export RUN.
+
+    A new RUN starts from the networks in use. See `fpedge train study privacy` for LABELLED.
+    """
+    require_extra("train", "training")
+    from fpedge_training import cluster
+    from fpedge_training.config import load_config
+    from fpedge_training.erasure import erase_run
+    from fpedge_training.labelled import read_labelled
+
+    settings = load_config(config)
+    with cluster.join() as here:
+        erase_run(settings, run, here, read_labelled(labelled, settings.study.people, enlarge))
+    out.result({"result": "erased"}, f"Erased. Next: fpedge train export {run} FOLDER...")
+
+
 def _train(out: Output, names: list[str], run: Path, config_file: Path | None) -> bool:
     """True in the one process that should report and export."""
-    _require_extra()
+    require_extra("train", "training")
     from fpedge_training import cluster, stages
     from fpedge_training.config import load_config
 
@@ -122,19 +199,15 @@ def _train(out: Output, names: list[str], run: Path, config_file: Path | None) -
 
 
 def _export(out: Output, run: Path, folders: list[Path], config_file: Path | None) -> None:
-    _require_extra()
+    require_extra("train", "training")
+    from fpedge.evaluation.dataset import read_dataset
     from fpedge_training import card
     from fpedge_training.config import load_config
     from fpedge_training.export import export_run
 
-    models, manifest = export_run(load_config(config_file), run, folders)
+    models, manifest = export_run(load_config(config_file), run, list(map(read_dataset, folders)))
     out.result(
         {"result": "exported", "models": str(models), **manifest},
         *card.parity_table(manifest["parity"]),
-        f"Wrote {models}. Set FPEDGE_MODELS to that folder to use it.",
+        f"Wrote {models}. To use it: fpedge model install {models}",
     )
-
-
-def _require_extra() -> None:
-    if not all(map(importlib.util.find_spec, ("torch", "onnx", "onnxscript", "sklearn"))):
-        raise FpedgeError('training needs the train extra. In a clone, run: pip install ".[train]"')

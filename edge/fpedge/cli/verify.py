@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fpedge.cli.options import PATH, checked_by, dpi_option, json_option, store_option
+from fpedge.cli.options import (
+    PATH,
+    backend_option,
+    checked_by,
+    dpi_option,
+    json_option,
+    store_option,
+)
 from fpedge.cli.output import Output, Status
 from fpedge.cli.place import chosen_site
 from fpedge.cli.touching import (
@@ -34,6 +41,7 @@ PATIENCE = 1.0  # seconds to wait for a busy store, with someone at the door
 @click.argument("images", nargs=-1, type=PATH)
 @click.option("--user", callback=checked_by(clean_name), help="Compare with this person only.")
 @click.option("--no-learn", is_flag=True, help="Do not keep a sure match as a further view.")
+@backend_option
 @dpi_option
 @timeout_option
 @reader_option

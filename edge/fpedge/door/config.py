@@ -1,11 +1,11 @@
 """The door's one settings file (see docs/service.md)."""
 
-import tomllib
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+import tomli
 from msgspec import Meta
 
 from fpedge.errors import InputError
@@ -13,6 +13,7 @@ from fpedge_sensors.errors import ReaderError
 from fpedge_sensors.spec import parse_spec
 
 LARGEST = 1 << 16
+MOST_READERS = 8
 
 Gpio = Annotated[int, Meta(ge=0, le=27)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
@@ -86,7 +87,7 @@ class Config(Table, frozen=True):
     name: Name = "Door"
     trust_clock: bool = False
     log_days: Annotated[int, Meta(ge=1, le=36_500)] = 90
-    reader: Annotated[tuple[ReaderConfig, ...], Meta(max_length=8)] = ()
+    reader: Annotated[tuple[ReaderConfig, ...], Meta(max_length=MOST_READERS)] = ()
     relay: Relay | None = None
     green: Pin | None = None
     red: Pin | None = None
@@ -109,7 +110,7 @@ def load_config(path: Path) -> Config:
     try:
         if len(data) > LARGEST:
             raise ValueError(f"it is over {LARGEST} bytes")
-        config = msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Config)
+        config = msgspec.convert(tomli.loads(data.decode("utf-8-sig")), Config)
         _check(config)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         cause = (
@@ -139,5 +140,12 @@ def _check(config: Config) -> None:
             raise ValueError(f"{' and '.join(same)} must differ")
     if config.backup and not Path(config.backup.folder).is_absolute():
         raise ValueError("`backup.folder` must begin with /")
-    if config.mqtt and config.mqtt.allow_open and not config.mqtt.password:
-        raise ValueError("`mqtt.allow_open` needs `mqtt.password`, or anyone could open the door")
+    if (
+        config.mqtt
+        and config.mqtt.allow_open
+        and not (config.mqtt.username and config.mqtt.password)
+    ):
+        raise ValueError(
+            "`mqtt.allow_open` needs `mqtt.username` and `mqtt.password`, "
+            "or anyone could open the door"
+        )

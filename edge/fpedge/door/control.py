@@ -29,7 +29,7 @@ class ControlServer(socketserver.ThreadingUnixStreamServer):
 
     def __init__(self, folder: Path, answer: Callable[[Message], AbstractContextManager[Message]]):
         """The block that `answer` opens lasts until the command hangs up."""
-        self.folder, self.answer = folder, answer
+        self.answer = answer
         try:
             super().__init__(_address(folder), _Handler)
         except OSError as error:

@@ -3,28 +3,23 @@
 import grp
 import os
 import pwd
-import shutil
-import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from fpedge import board
 from fpedge.door.config import Config, ReaderConfig
 from fpedge.door.control import ask_service
 from fpedge.door.housekeeping import NO_TIME
+from fpedge.door.service import Connect
 from fpedge.errors import FpedgeError, explain
 from fpedge.places import Places
 from fpedge.store import Site
 from fpedge.store.clock import Clock, local
 from fpedge.store.pairing import paired
 from fpedge.workflows.checkup import Finding
-from fpedge_sensors import Reader, ReaderError
+from fpedge_sensors import ReaderError
 from fpedge_sensors.uart.ports import is_console
-
-ROOT = Path("/")
-UNDERVOLTAGE = 1 | 1 << 16  # now, and since the boot, in `vcgencmd get_throttled`
-
-Connect = Callable[[str], AbstractContextManager[Reader]]
 
 
 def check_door(site: Site, config: Config, connect: Connect) -> Iterator[Finding]:
@@ -68,7 +63,7 @@ def _check_permissions(site: Site, config: Config, service_user: str | None) -> 
         if user.pw_uid and any(path.stat().st_uid != user.pw_uid for path in files):
             mend = f"Run: sudo chown -R {user.pw_name}: {site.folder}"
             return Finding("permissions", "fault", f"the store is another user's. {mend}")
-        devices = [ROOT / "dev/gpiochip0"] * bool(config.pins())
+        devices = [board.ROOT / "dev/gpiochip0"] * bool(config.pins())
         devices += [Path(reader.spec.partition("?")[0]) for reader in config.reader]
         for device in (one for one in devices if user.pw_uid and one.is_char_device()):
             found, groups = device.stat(), os.getgrouplist(user.pw_name, user.pw_gid)
@@ -90,33 +85,20 @@ def _check_clock(site: Site) -> Finding:
 
 
 def _check_pi(config: Config) -> Iterator[Finding]:
-    model = ROOT / "proc/device-tree/model"
-    if not (model.exists() and (board := model.read_text()).startswith("Raspberry Pi")):
+    if not (model := board.name()).startswith("Raspberry Pi"):
         return
-    name = "dev/ttyAMA0" if "Pi 5" in board else "dev/serial0"
+    name = "dev/ttyAMA0" if "Pi 5" in model else "dev/serial0"
     needed = any(f"/{name}" in reader.spec for reader in config.reader)
-    if not (ROOT / name).exists():
+    if not (board.ROOT / name).exists():
         mend = "For a reader on the pins, run `sudo raspi-config nonint do_serial_hw 0` and reboot."
         yield Finding("uart", "fault" if needed else "warning", f"it is off. {mend}")
-    elif is_console(str(ROOT / name)):
+    elif is_console(str(board.ROOT / name)):
         mend = "Run `sudo raspi-config nonint do_serial_cons 1`, and reboot."
         yield Finding("uart", "fault" if needed else "warning", f"a console runs on it. {mend}")
     else:
         yield Finding("uart", "ok", f"/{name} is on, with no console")
-    if _has_browned_out():
+    if board.has_browned_out():
         mend = "Use the official supply, and power the lock separately."
         yield Finding("power", "fault", f"the voltage has been too low. {mend}")
     else:
         yield Finding("power", "ok", "no undervoltage is reported")
-
-
-def _has_browned_out() -> bool:
-    alarms = ROOT.glob("sys/class/hwmon/hwmon*/in0_lcrit_alarm")
-    if any(alarm.read_text().strip() == "1" for alarm in alarms):
-        return True
-    if not shutil.which("vcgencmd"):
-        return False
-    answer = subprocess.run(["vcgencmd", "get_throttled"], capture_output=True, text=True).stdout
-    return answer.startswith("throttled=") and bool(
-        int(answer.partition("=")[2], 16) & UNDERVOLTAGE
-    )

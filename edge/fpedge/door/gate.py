@@ -13,6 +13,7 @@ from fpedge.store.clock import Clock
 from fpedge.store.log import Entry
 from fpedge.store.people import access_of
 from fpedge.workflows.access import refusal
+from fpedge.workflows.history import reader_name
 from fpedge.workflows.judge import Judge
 from fpedge.workflows.sample import Sample
 from fpedge.workflows.verify import Verdict
@@ -43,12 +44,12 @@ class Gate:
         tell: Callable[[Entry], None] = lambda _: None,
     ) -> None:
         self.site, self._tell, self._mutex = site, tell, RLock()
-        self.judge = Judge(user, learn)
         self._failures: dict[str, Failures] = {}
         self._unsaved: set[str] = set()
         self._waiting: deque[Entry] = deque()
         self._dropped = 0
-        self.refresh()
+        with site.open() as store:
+            self.judge, self.clock = Judge(store, user, learn), Clock.of(store)
 
     def refresh(self) -> None:
         with self._mutex, self.site.open() as store:
@@ -57,17 +58,16 @@ class Gate:
     def forget(self, identity: str | None) -> None:
         """Another process has used this reader, and the store has the news."""
         with self._mutex:
-            self._failures.pop(identity or "files", None)
+            self._failures.pop(reader_name(identity), None)
             self.judge.forget(identity)
 
     def image(self, sample: Sample, where: str) -> Decision:
         with self._mutex, self.site.open() as store:
             self._catch_up(store)
-            decision = self._rule(store, self.judge.decide(sample), where)
-        return self._checked(decision)
+            return self._checked(self._rule(store, self.judge.decide(sample), where))
 
     def touch(self, capture: Capture, identity: str | None, where: str) -> Decision:
-        reader = identity or "files"
+        reader = reader_name(identity)
         with self._mutex, self.site.open() as store:
             self._catch_up(store)
             # Judged even in a pause: an owner's touch leaves residue all the same.
@@ -82,11 +82,11 @@ class Gate:
                 self._unsaved.add(reader)
                 if after.paused:
                     self.note("paused", where=where)
-        return self._checked(decision)
+            return self._checked(decision)
 
     def pause_at(self, identity: str | None, where: str) -> Decision | None:
         with self._mutex, self.site.open() as store:
-            failures = self._failures_of(store, identity or "files")
+            failures = self._failures_of(store, reader_name(identity))
         return _paused(failures, where) if failures.seconds_left() else None
 
     def note(self, event: str, **about: str | None) -> None:
@@ -116,7 +116,7 @@ class Gate:
             self.judge.written()
 
     def _catch_up(self, store: Store) -> None:
-        self.judge.refresh(store)
+        self.judge.roll.follow(store)
         self.clock = Clock.of(store)
 
     def _failures_of(self, store: Store, reader: str) -> Failures:
@@ -143,8 +143,8 @@ class Gate:
         return Decision(outcome, replace(verdict, result="no-match", hint=hint), where)
 
     def _checked(self, decision: Decision) -> Decision:
-        if decision.outcome == "unknown":  # the owner's may be a record that cannot be used
-            self.judge.require_complete()
+        if decision.outcome == "unknown":
+            self.judge.roll.require_complete()
         return decision
 
 

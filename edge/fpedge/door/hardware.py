@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Any
 
 from fpedge.door.config import Config, Switch
-from fpedge.errors import FpedgeError, require_door_extra
+from fpedge.errors import FpedgeError, require_extra
 
 PRESS_SECONDS = 0.05  # that the exit button is held for: a long wire picks up shorter spikes
 # Seconds on, seconds off, and how often.
@@ -78,12 +78,13 @@ class Hardware:
                 device.blink(on, off, times)
 
     def _claim(self) -> None:
-        require_door_extra("gpiozero", "a pin")
+        require_extra("door", "a pin", "gpiozero")
         import gpiozero
 
         for name, pin in self.config.pins().items():
             try:
-                with warnings.catch_warnings(action="ignore"):  # about each back end that it tries
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")  # about each back end that it tries
                     self._devices[name] = (
                         gpiozero.Button(
                             pin.gpio, pull_up=pin.active == "low", hold_time=PRESS_SECONDS

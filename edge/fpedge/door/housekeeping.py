@@ -12,7 +12,6 @@ from fpedge.door.health import Health
 from fpedge.errors import BusyError, FpedgeError, WrongKeyError, explain
 from fpedge.store import clock, log
 from fpedge.store.contents import DAMAGE
-from fpedge.store.twins import FILES
 
 PATIENCE = 0.1  # seconds; what cannot be written now waits for the next turn
 RETRY_SECONDS, BACKUP_SECONDS, AUDIT_SECONDS = 1, 60, 24 * 3600
@@ -32,7 +31,7 @@ class Housekeeping:
 
     def tend(self) -> None:
         self.wake.clear()
-        if self._is_due("store") and self._files() != self._seen:
+        if self._is_due("store") and self._site.stamp() != self._seen:
             self._try("store", self._catch_up)
         if self._is_due("log") and (self._gate.has_news() or self._gate.clock.is_due()):
             self.flush()
@@ -46,7 +45,7 @@ class Housekeeping:
         self._try("log", lambda: self._gate.flush(patience))
 
     def _catch_up(self) -> None:
-        files, wanted = self._files(), {log.DAYS: self._config.log_days}
+        files, wanted = self._site.stamp(), {log.DAYS: self._config.log_days}
         wanted[clock.TRUSTED] = self._config.trust_clock
         self._gate.refresh()
         for listener in self.on_change:
@@ -93,7 +92,3 @@ class Housekeeping:
         if self._is_due(part):
             self._due[part] = math.inf
             Thread(target=self._try, args=(part, work, rest), daemon=True).start()
-
-    def _files(self) -> object:
-        found = [path.stat() for name in FILES if (path := self._site.folder / name).exists()]
-        return [(one.st_ino, one.st_mtime_ns, one.st_size) for one in found]

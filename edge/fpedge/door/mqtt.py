@@ -12,7 +12,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from fpedge import __version__
-from fpedge.door.config import Config, Event, Mqtt
+from fpedge.door.config import MOST_READERS, Config, Event, Mqtt
 from fpedge.errors import InputError
 from fpedge.store.log import Entry
 
@@ -20,7 +20,6 @@ EVENTS = get_args(Event)
 KEEP_ALIVE, LONGEST_RETRY = 30, 10  # seconds
 MOST_QUEUED = 200
 PRESS = b"PRESS"
-MOST_READERS = 8
 
 
 class HomeAssistant:

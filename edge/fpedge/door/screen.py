@@ -4,8 +4,10 @@ import time
 from dataclasses import dataclass
 
 from fpedge.door.gate import Decision
+from fpedge.quality.assessment import NO_FINGER
 
 SHOWN_SECONDS = 4.0
+NO_SLIDING = "Press the finger flat, without sliding."
 TITLES = {
     "signal": "Done",
     "denied": "Not now",
@@ -30,8 +32,8 @@ class Screen:
     def __init__(self) -> None:
         self._shown = IDLE, 0.0
 
-    def show(self, message: Message, seconds: float = SHOWN_SECONDS) -> None:
-        self._shown = message, time.monotonic() + seconds
+    def show(self, message: Message) -> None:
+        self._shown = message, time.monotonic() + SHOWN_SECONDS
 
     def show_decision(self, decision: Decision) -> None:
         record, hint = decision.verdict.record, decision.verdict.hint or ""
@@ -40,7 +42,7 @@ class Screen:
         else:
             mood = {"retry": "again", "signal": "good"}.get(decision.outcome, "bad")
             # A reader's resolution is not for a visitor to set.
-            hint = "Press the finger flat, without sliding." if "resolution" in hint else hint
+            hint = NO_SLIDING if decision.verdict.misread else hint.replace(NO_FINGER, NO_SLIDING)
             self.show(Message(mood, TITLES[decision.outcome], hint))
 
     def now(self, working: bool) -> Message:

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import replace
 from functools import partial
 from threading import Thread
-from typing import TYPE_CHECKING
 
 from fpedge.door.config import Config, ReaderConfig
 from fpedge.door.control import ControlServer, Message
@@ -18,16 +17,14 @@ from fpedge.door.housekeeping import Housekeeping
 from fpedge.door.notify import notify
 from fpedge.door.post import Post
 from fpedge.door.screen import OUT_OF_ORDER, Screen
-from fpedge.errors import explain, require_door_extra
+from fpedge.door.syncing import Syncing
+from fpedge.errors import explain, require_extra
 from fpedge.inference.loading import current_networks, current_skin
 from fpedge.store import Site
 from fpedge.store.log import Entry
 from fpedge.store.pairing import require_paired
 from fpedge_sensors import ReaderError
 from fpedge_sensors.reader import Capture, Reader
-
-if TYPE_CHECKING:
-    from fpedge.door.mqtt import HomeAssistant
 
 TICK_SECONDS = 0.25
 STUCK_SECONDS = 45  # for a reader's thread; then the watchdog is left to starve
@@ -62,6 +59,9 @@ class Service:
             stack.callback(control.shutdown)
             if self.config.mqtt:
                 stack.enter_context(self._home_assistant())
+            syncing = Syncing(self.site, self.health)
+            self.housekeeping.on_change.append(syncing.follow_store)
+            stack.callback(syncing.stop)
             self.hardware.on_exit_button(partial(self._let_through, "exit button"))
             self.housekeeping.tend()
             self.gate.note("started", where=self.config.name)
@@ -170,8 +170,8 @@ class Service:
             yield {"spec": request["borrow"]}
 
     @contextmanager
-    def _home_assistant(self) -> Iterator["HomeAssistant"]:
-        require_door_extra("paho", "`mqtt`")
+    def _home_assistant(self) -> Iterator[None]:
+        require_extra("door", "`mqtt`", "paho")
         from fpedge.door.mqtt import HomeAssistant
 
         assert self.config.mqtt
@@ -181,6 +181,6 @@ class Service:
         self.chores.append(lambda: link.update(self.health.parts(), self.hardware.is_ajar()))
         link.start()
         try:
-            yield link
+            yield
         finally:
             link.stop()

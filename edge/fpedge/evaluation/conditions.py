@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from fpedge.arrays import Grey
+from fpedge.evaluation.gabor import enhance
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.scan import Scan
 
@@ -17,11 +18,13 @@ class Conditions:
     crop: int | None = None  # pixels a side, round the centre of the print
     off_centre: float = 0.0  # pixels that each crop is moved, in a random direction
     bits: int = 8
+    shift: float = 0.0  # each image moves in its frame by up to these pixels, across and down
+    gabor: bool = False
 
     def apply(self, scan: Scan, seed: int) -> Scan:
         if self == AS_TAKEN:
             return scan
-        angle, bearing = np.random.default_rng(seed).uniform(-1, 1, 2)
+        angle, bearing, across, down = np.random.default_rng(seed).uniform(-1, 1, 4)
         image = scan.pixels
         if self.scale != 1:
             method = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_CUBIC
@@ -29,6 +32,13 @@ class Conditions:
             image = cv2.resize(image, size, interpolation=method)
         if self.rotate:
             image = _turned(image, angle * self.rotate)
+        if self.shift:
+            move = np.array(
+                [[1, 0, round(across * self.shift)], [0, 1, round(down * self.shift)]], float
+            )
+            image = cv2.warpAffine(image, move, image.shape[::-1], borderValue=(_rim(image),))
+        if self.gabor:
+            image = enhance(image)
         if self.crop:
             centre = _centre(image) + self.off_centre * np.exp(1j * np.pi * bearing)
             image = _cropped(image, centre, self.crop)
@@ -37,6 +47,7 @@ class Conditions:
 
 
 AS_TAKEN = Conditions()
+SMALL_SENSOR = Conditions(crop=192, bits=4)  # an R503
 
 
 def _turned(image: Grey, degrees: float) -> Grey:
@@ -45,9 +56,12 @@ def _turned(image: Grey, degrees: float) -> Grey:
     move = cv2.getRotationMatrix2D(middle.tolist(), degrees, 1)
     reach = np.abs(move[:, :2]) @ middle
     move[:, 2] += reach - middle
-    rim = float(np.median(np.r_[image[0], image[-1], image[:, 0], image[:, -1]]))
     size = np.ceil(2 * reach).astype(int).tolist()
-    return cv2.warpAffine(image, move, size, flags=cv2.INTER_CUBIC, borderValue=(rim,))
+    return cv2.warpAffine(image, move, size, flags=cv2.INTER_CUBIC, borderValue=(_rim(image),))
+
+
+def _rim(image: Grey) -> float:
+    return float(np.median(np.r_[image[0], image[-1], image[:, 0], image[:, -1]]))
 
 
 def _centre(image: Grey) -> complex:

@@ -1,34 +1,26 @@
 """A labelled folder of impressions, and the comparison of every pair in it."""
 
-import os
-import re
-import unicodedata
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from fpedge.arrays import Floats, Integers
+from fpedge.cores import as_they_come, on_every_core
 from fpedge.errors import InputError
 from fpedge.evaluation.conditions import AS_TAKEN, Conditions
 from fpedge.evaluation.rates import Pairs
 from fpedge.imaging.files import load_scan
+from fpedge.imaging.folders import images_in, label_of
 from fpedge.recognition.extractor import Networks
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.template import Template, embeddings
 from fpedge.workflows.sample import Sample
 
-SUFFIXES = {".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".pgm", ".wsq"}
 MOST_IMAGES = 5000  # 12.5 million pairs
 FEWEST_PEOPLE = 5  # with fewer, the first part of a name is more likely a prefix
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -49,6 +41,10 @@ class Trial:
     def templates(self) -> list[Template]:
         return [sample.template for sample in self.samples]
 
+    @property
+    def eer(self) -> float:
+        return Pairs(self.evidence, self.dataset.fingers).curve().eer()
+
     @cached_property
     def cosines(self) -> Floats:
         vectors = embeddings(self.templates)
@@ -60,22 +56,15 @@ class Trial:
 
 
 def image_files(folder: Path) -> list[Path]:
-    """In the order a person would number them, without hidden files or notes."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Name a folder of fingerprint images.")
-    files = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-    ]
+    files = images_in(folder)
     if not 0 < len(files) <= MOST_IMAGES:
         raise InputError(f"{folder} holds {len(files)} images. It needs 1 to {MOST_IMAGES}.")
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
+    return files
 
 
 def read_dataset(folder: Path) -> Dataset:
     files = image_files(folder)
-    labels = [unicodedata.normalize("NFC", path.stem).rpartition("_")[0] for path in files]
+    labels = list(map(label_of, files))
     if "" in labels:
         raise InputError(
             f"{files[labels.index('')]} does not say which finger it shows. "
@@ -110,17 +99,7 @@ def run_trial(
 def all_pairs(templates: Sequence[Template], title: str) -> Floats:
     gallery, count = Gallery(templates), len(templates)
     evidence = np.zeros((count, count), np.float32)
-
-    def fill(row: int) -> None:
-        evidence[row, :row] = evidence[:row, row] = gallery.evidence(templates[row], first=row)
-
-    on_every_core(fill, range(count), title)
+    rows = as_they_come(lambda row: gallery.evidence(templates[row], row), range(count), title)
+    for row, found in enumerate(rows):
+        evidence[row, :row] = evidence[:row, row] = found
     return evidence
-
-
-def on_every_core(
-    work: Callable[[Item], Result], items: Sequence[Item], title: str
-) -> list[Result]:
-    """With a progress bar on standard error."""
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(tqdm(pool.map(work, items), title, len(items), leave=False))

@@ -44,7 +44,7 @@ def run_door(trial: Trial, manifest: Manifest, enrolled: int | None = None) -> D
             impressions = {str(n): sample for n, sample in enumerate(own[:count])}
             records[name] = prepare(name, "right-index", impressions, manifest).record
 
-    roll = Roll(records.values(), [manifest])
+    roll = Roll.of(records.values())
     verdicts = [(name, verify(probe, roll)) for name, own in attempts.items() for probe in own]
     admitted = [(v.record.user == name, v.score) for name, v in verdicts if v.record]
     views = sum(len(record.views) for record in records.values())
@@ -68,7 +68,7 @@ def _admitted_while_learning(
     """For each attempt that matched, whether it matched its own finger."""
     admitted = []
     for turn in range(max(map(len, attempts.values()))):
-        roll = Roll(records.values(), [manifest])
+        roll = Roll.of(records.values())
         for name, own in attempts.items():
             if turn < len(own) and (record := verify(own[turn], roll).record):
                 admitted.append(record.user == name)

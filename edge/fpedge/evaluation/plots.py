@@ -1,5 +1,7 @@
 """DET, CMC, calibration and error-against-discard plots."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import NormalDist
 
@@ -9,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fpedge.arrays import Floats
+from fpedge.evaluation.rates import Curve
 from fpedge.evaluation.report import DISCARD_SCORE, Report
 
 TICKS = np.array([0.001, 0.01, 0.1, 1, 5, 20, 50])  # per cent
@@ -16,28 +19,35 @@ TICKS = np.array([0.001, 0.01, 0.1, 1, 5, 20, 50])  # per cent
 
 def write_plots(reports: list[Report], folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    # A dollar sign would start a formula.
-    names = [
-        report.name.encode(errors="replace").decode().replace("$", r"\$") for report in reports
-    ]
-    plots = {"det": _det, "cmc": _cmc, "calibration": _calibration, "discard": _discard}
+    names = [plain_text(report.name) for report in reports]
+    plots: dict[str, Callable[[Axes], None]] = {
+        "det": partial(draw_det, curves=[report.curve for report in reports]),
+        "cmc": partial(draw_cmc, curves=[report.cumulative_match for report in reports]),
+        "calibration": partial(_calibration, reports=reports),
+        "discard": partial(_discard, reports=reports),
+    }
     paths = [folder / f"{name}.png" for name in plots]
     for path, draw in zip(paths, plots.values(), strict=True):
         figure = Figure(figsize=(6, 5), layout="constrained")
         axes = figure.subplots()
-        draw(axes, reports)
+        draw(axes)
         axes.grid(alpha=0.3)
         axes.legend(axes.lines, names)
         figure.savefig(path, dpi=130)
     return paths
 
 
-def _det(axes: Axes, reports: list[Report]) -> None:
-    for report in reports:
+def plain_text(name: str) -> str:
+    """A dollar sign would start a formula."""
+    return name.encode(errors="replace").decode().replace("$", r"\$")
+
+
+def draw_det(axes: Axes, curves: list[Curve]) -> None:
+    for curve in curves:
         # Where FNMR does not change the curve is a straight line, so its ends are enough.
-        steps = np.diff(report.curve.fnmr) > 0
+        steps = np.diff(curve.fnmr) > 0
         corners = np.r_[True, steps] | np.r_[steps, True]
-        axes.plot(_deviates(report.curve.fmr[corners]), _deviates(report.curve.fnmr[corners]))
+        axes.plot(_deviates(curve.fmr[corners]), _deviates(curve.fnmr[corners]))
     places, labels = _deviates(TICKS / 100), [f"{tick:g}" for tick in TICKS]
     axes.set_xticks(places, labels)
     axes.set_yticks(places, labels)
@@ -50,9 +60,8 @@ def _deviates(rates: Floats) -> Floats:
     return np.array([NormalDist().inv_cdf(rate) for rate in rates.clip(TICKS[0] / 100, 0.999)])
 
 
-def _cmc(axes: Axes, reports: list[Report]) -> None:
-    for report in reports:
-        found = report.cumulative_match[:20]
+def draw_cmc(axes: Axes, curves: list[Floats]) -> None:
+    for found in (curve[:20] for curve in curves):
         axes.plot(np.arange(1, len(found) + 1), 100 * found, marker=".")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Rank", ylabel="Identification rate (%)", title="Cumulative match")

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from fpedge.arrays import Flags, Floats, Grey, Integers
 from fpedge.evaluation.dataset import Trial
+from fpedge.evaluation.rates import Curve
 from fpedge.imaging.files import load_scan
 from fpedge.inference.loading import current_networks
 from fpedge.inference.manifest import Manifest
@@ -32,6 +33,8 @@ def audit_proxies(trial: Trial, manifest: Manifest) -> dict[str, dict[str, float
     found = [n for n, sample in enumerate(trial.samples) if not sample.quality.fault]
     own = [[trial.samples[n] for n in found if fingers[n] == f] for f in np.unique(fingers)]
     halves = [(best_patches(s[::2]), best_patches(s[1::2])) for s in own if len(s) > 1]
+    prints = [glyphs.orientation_map(hfom.binarise(hfom.square(b[0]))) for _, b in halves]
+    gallery = Gallery(trial.templates)
 
     def paper(patches: list[Grey]) -> Integers:
         squares = [hfom.square(patches[n % len(patches)]) for n in range(hfom.PRINTS)]
@@ -43,9 +46,7 @@ def audit_proxies(trial: Trial, manifest: Manifest) -> dict[str, dict[str, float
 
     def attacked(make: Callable[[list[Grey]], Integers]) -> dict[str, float]:
         ours, others = ([make(half[side]) for half in halves] for side in (0, 1))
-        prints = [glyphs.orientation_map(hfom.binarise(hfom.square(b[0]))) for _, b in halves]
         drawn = [extract(load_scan(glyphs.draw(one)), current_networks(), True) for one in ours]
-        gallery = Gallery(trial.templates)
         best = max(gallery.evidence(one.template).max() for one in drawn)
         return {
             "best_match_score": float(manifest.calibration.score(best)),
@@ -95,7 +96,7 @@ def _eer(likeness: Floats) -> float:
     likeness = likeness - likeness.mean(axis=0) - likeness.mean(axis=1, keepdims=True)
     mated, limits = np.eye(len(likeness), dtype=bool), np.sort(likeness, axis=None)[:, None]
     fmr, fnmr = (likeness[~mated] >= limits).mean(axis=1), (likeness[mated] < limits).mean(axis=1)
-    return float(((fmr + fnmr) / 2)[np.abs(fmr - fnmr).argmin()])
+    return Curve(fmr, fnmr).eer()
 
 
 def _binarising(halves: list[tuple[list[Grey], list[Grey]]]) -> dict[str, float]:

@@ -12,8 +12,9 @@ import cv2
 import numpy as np
 
 from fpedge.arrays import Floats, Grey
+from fpedge.cores import on_every_core
 from fpedge.errors import EnrolmentError
-from fpedge.evaluation.dataset import Trial, on_every_core
+from fpedge.evaluation.dataset import Trial
 from fpedge.inference.manifest import Manifest
 from fpedge.synthetic.dice import Dice, blur, pixel
 from fpedge.workflows.enrol import prepare
@@ -95,7 +96,7 @@ class _Door:
     def _enrol(self, samples: list[Sample]) -> Roll | None:
         try:
             named = {str(n): sample for n, sample in enumerate(samples)}
-            return Roll([prepare("owner", "", named, self._manifest).record], [self._manifest])
+            return Roll.of([prepare("owner", "", named, self._manifest).record])
         except EnrolmentError:
             return None
 

@@ -38,7 +38,8 @@ def load_scan(source: ImageSource, dpi: float | None = None) -> Scan:
 
 def _decode(file: IO[bytes], dpi: float | None) -> Scan:
     try:
-        with warnings.catch_warnings(action="ignore"):  # Pillow's, about what is refused below
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Pillow's, about what is refused below
             is_wsq = wsq.is_wsq(file)
             picture = wsq.read_header(file) if is_wsq else Image.open(file, formats=FORMATS)
             resolution = choose_resolution(dpi, picture.info.get("dpi", (0, 0)))
@@ -75,4 +76,4 @@ def _to_grey(picture: Image.Image) -> Grey:
     if picture.has_transparency_data:
         paper = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(paper, picture.convert("RGBA"))
-    return np.asarray(picture.convert("L"))
+    return np.asarray(picture if picture.mode == "L" else picture.convert("L"))

@@ -3,14 +3,16 @@
 import io
 import zipfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
+from fpedge.errors import ModelError
+from fpedge.inference.backends import CPU
 from fpedge.inference.loading import current_manifest, manifest_in
 from fpedge.inference.manifest import (
     FILE_NAME,
     NETWORKS,
     SHIPPED,
     Manifest,
-    network_file,
     read_manifest,
 )
 
@@ -18,6 +20,8 @@ EARLIER = SHIPPED / "earlier"  # a folder for each generation that a release has
 
 
 def shipped_manifest(generation: str) -> Manifest | None:
+    if not generation.isalnum():
+        return None
     if manifest_in(SHIPPED).generation == generation:
         return manifest_in(SHIPPED)
     return manifest_in(EARLIER / generation) if (EARLIER / generation).exists() else None
@@ -32,15 +36,17 @@ def manifests_for(
         if manifest := shipped_manifest(generation):
             found.append(manifest)
         elif archive := packed(generation):
-            folder = zipfile.ZipFile(io.BytesIO(archive))
-            folder.filename = f"the store's {generation}"
-            found.append(read_manifest(zipfile.Path(folder)))
+            # Another door's may be of a later release. Only the fingers that need them are lost.
+            with suppress(ModelError, zipfile.BadZipFile):
+                folder = zipfile.ZipFile(io.BytesIO(archive))
+                folder.filename = f"the store's {generation}"
+                found.append(read_manifest(zipfile.Path(folder)))
     return found
 
 
 def pack(manifest: Manifest) -> bytes:
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr(FILE_NAME, (manifest.folder / FILE_NAME).read_bytes())
-        for name in NETWORKS:
-            archive.writestr(network_file(name, "int8"), manifest.read_network(name))
+        for file in (f"{name}.{CPU.form}" for name in NETWORKS):
+            archive.writestr(file, manifest.read(file))
     return packed.getvalue()

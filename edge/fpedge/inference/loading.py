@@ -7,19 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from fpedge.errors import ModelError
-from fpedge.inference.manifest import NETWORKS, SHIPPED, Manifest, models_folder, read_manifest
+from fpedge.inference.backends import CPU, VARIABLE, Backend, choose_backend
+from fpedge.inference.installed import installed
+from fpedge.inference.manifest import NETWORKS, SHIPPED, Manifest, read_manifest
 from fpedge.quality.skin import SkinModel
 from fpedge.recognition.extractor import Networks
 
 SKIN_FILE = "skin.npz"
+SCRATCH_BYTES = 8 << 20
 
 
 def current_manifest() -> Manifest:
-    return manifest_in(models_folder())
+    return manifest_in(Path(os.environ.get("FPEDGE_MODELS") or installed()[-1]))
 
 
 def current_networks() -> Networks:
-    """The shipped networks, or those in FPEDGE_MODELS."""
+    """Those in FPEDGE_MODELS, or else the last that were installed, or else the shipped ones."""
     return load_networks(current_manifest())
 
 
@@ -31,13 +34,27 @@ def current_skin() -> SkinModel:
 manifest_in = cache(read_manifest)
 
 
-@cache
 def load_networks(manifest: Manifest) -> Networks:
-    from fpedge.inference.onnxruntime_backend import load_network  # comparing needs no back end
+    return networks_on(backend_for(manifest), manifest)
 
-    return Networks(
-        manifest.generation, *(load_network(manifest.read_network(name)) for name in NETWORKS)
-    )
+
+def backend_for(manifest: Manifest) -> Backend:
+    return _backend_for(manifest, os.environ.get(VARIABLE))
+
+
+@cache
+def _backend_for(manifest: Manifest, _asked: str | None) -> Backend:
+    """A store keeps networks in one form only."""
+    backend = choose_backend(manifest.has_form)
+    return backend if isinstance(manifest.folder, Path) else CPU
+
+
+@cache
+def networks_on(backend: Backend, manifest: Manifest) -> Networks:
+    # Having once freed so much, glibc keeps images' scratch arrays instead of mapping each anew.
+    np.empty(SCRATCH_BYTES, np.uint8)
+    models = (manifest.read(f"{name}.{backend.form}") for name in NETWORKS)
+    return Networks(manifest.generation, *map(backend.load, models))
 
 
 @cache

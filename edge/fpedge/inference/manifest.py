@@ -2,23 +2,22 @@
 
 import hashlib
 import json
-import os
+import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
 from fpedge.errors import ModelError
 from fpedge.recognition import contract
 from fpedge.recognition.calibration import Calibration
-from fpedge.recognition.template import Template
 
 FILE_NAME = "manifest.json"
+BUNDLE = "weights.pt"  # for training to start from; the device never opens it
 SHIPPED = Path(__file__).parent.parent / "models"
 NETWORKS = ("minutiae", "descriptor", "embedding")
 CONTRACT = {
-    "version": 1,
+    "version": 2,
     "dpi": 500,
     "minutiae": {
         "input": f"1 x 1 x H x W float32, contrast-normalised, sides in {contract.SIZE_STEP}s",
@@ -40,39 +39,35 @@ CONTRACT = {
 
 @dataclass(frozen=True)
 class Manifest:
-    folder: Traversable = field(compare=False)
+    folder: Path | zipfile.Path = field(compare=False)
     place: str  # the folder's name; an archive that is opened again is the same one
     generation: str
     hashes: tuple[tuple[str, str], ...]  # each file's name and SHA-256
     calibration: Calibration = field(compare=False)
+    multiplies: dict[str, float] = field(compare=False)  # for each number that a network is given
 
-    def require_own(self, templates: Iterable[Template]) -> None:
+    def require_own(self, generations: Iterable[str]) -> None:
         """Descriptors of different networks mean different things, so they are never compared."""
-        for template in templates:
-            if template.generation != self.generation:
+        for generation in generations:
+            if generation != self.generation:
                 raise ModelError(
-                    f"a template is of model generation {template.generation}, but the networks "
+                    f"a template is of model generation {generation}, but the networks "
                     f"in use are {self.generation}. Point FPEDGE_MODELS at the networks that "
                     "made it, or make it again."
                 )
 
-    def read_network(self, name: str) -> bytes:
-        path = self.folder / network_file(name, "int8")
+    def has_form(self, form: str) -> bool:
+        return all((self.folder / f"{name}.{form}").is_file() for name in NETWORKS)
+
+    def read(self, file: str) -> bytes:
+        path = self.folder / file
         model = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(model).hexdigest() != dict(self.hashes).get(path.name):
             raise ModelError(f"{path} is missing or damaged. Install fpedge, or export, again.")
         return model
 
 
-def network_file(name: str, precision: str) -> str:
-    return f"{name}.{precision}.onnx"
-
-
-def models_folder() -> Path:
-    return Path(os.environ.get("FPEDGE_MODELS") or SHIPPED)
-
-
-def read_manifest(folder: Traversable) -> Manifest:
+def read_manifest(folder: Path | zipfile.Path) -> Manifest:
     path = folder / FILE_NAME
     try:
         fields: dict[str, Any] = json.loads(path.read_bytes())
@@ -82,7 +77,14 @@ def read_manifest(folder: Traversable) -> Manifest:
             raise ValueError("its generation is not 16 hexadecimal digits")
         calibration = Calibration(**fields["calibration"]["curve"])
         hashes = tuple(dict(fields["sha256"]).items())
-        return Manifest(folder, str(folder), fields["generation"], hashes, calibration)
+        return Manifest(
+            folder,
+            str(folder),
+            fields["generation"],
+            hashes,
+            calibration,
+            dict(fields["multiplies"]),
+        )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(
             f"cannot use {path}: {error}. Install fpedge again, or point FPEDGE_MODELS at a "

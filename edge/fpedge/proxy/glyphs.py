@@ -15,7 +15,7 @@ THIRD_LINE = 0.85  # of the best line's flow, from which a third sub-block is dr
 
 _RAYS = np.zeros((8, BLOCK, BLOCK), bool)
 for _ray, _step in enumerate(STEPS):
-    _RAYS[_ray, *(HALF + np.outer(_step, np.arange(HALF + 1)))] = True
+    _RAYS[_ray][tuple(HALF + np.outer(_step, np.arange(HALF + 1)))] = True
 BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 SHAPES = BITS @ _RAYS.reshape(8, -1) > 0  # each glyph's pixels
 _ORIENTATIONS = BITS @ 1j ** np.arange(8) / BITS.sum(axis=1).clip(1)

@@ -46,8 +46,7 @@ def binarise(image: Grey) -> Flags:
 
 
 def hybrid_map(prints: Sequence[Flags]) -> Integers:
-    upright = min_rotate_max_flow(list(prints), np.rot90, lambda stack: common(stack).sum())
-    maps = _turn_blocks([orientation_map(ridges) for ridges in upright])
+    maps = turn_blocks([orientation_map(ridges) for ridges in turn_prints(prints)])
     hybrid = np.empty_like(maps[0])
     for quadrant, glyphs in zip(QUADRANTS, maps, strict=True):
         hybrid[quadrant] = glyphs[quadrant]
@@ -78,7 +77,11 @@ def min_rotate_max_flow(
     return stack
 
 
-def _turn_blocks(maps: list[Integers]) -> list[Integers]:
+def turn_prints(prints: Sequence[Flags]) -> list[Flags]:
+    return min_rotate_max_flow(list(prints), np.rot90, lambda stack: common(stack).sum())
+
+
+def turn_blocks(maps: list[Integers]) -> list[Integers]:
     return min_rotate_max_flow(
         maps, turned, lambda stack: common([SHAPES[glyphs] for glyphs in stack]).sum(axis=-1)
     )

@@ -13,6 +13,7 @@ from fpedge.arrays import Flags, Floats, Integers
 from fpedge.recognition.columns import DIRECTION_STEP, MINUTIA, PLACE_STEP
 from fpedge.recognition.extractor import Extraction
 from fpedge.recognition.matcher import paired_minutiae
+from fpedge.recognition.mosaic import best_turn
 from fpedge.recognition.template import Template
 
 SAME_PLACE = 2.0  # pixels
@@ -89,8 +90,7 @@ def _has_moved(now: Trace, earlier: Trace, found: Flags) -> bool:
         t.template.poses[0, side]
         for t, side in zip((now, earlier), np.transpose(pairs), strict=True)
     )
-    arms = ours - ours.mean()
-    turn = np.exp(1j * np.angle(np.vdot(arms, theirs - theirs.mean())))
+    arms, turn = ours - ours.mean(), best_turn(ours, theirs)
     moved = np.abs(theirs.mean() + turn * arms - ours) > SAME_PLACE_IF_FAINT
     return bool(moved.sum() >= max(SURELY_MOVED, found.sum()))
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from fpedge.arrays import Floats
 
 ODDS = 50_000  # a stranger's attempts for each false accept, against a whole store
 KNOT_SCORES = (0, 10, 20, 30)
+HIGHEST_SCORE = 1e6  # far beyond any evidence
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,12 @@ class Calibration:
             raise ValueError("the calibration must rise through three knots and a tail")
 
     def score(self, evidence: Floats | float) -> Floats:
-        beyond = np.maximum(evidence - self.knots[-1], 0)
-        return np.interp(evidence, [0, *self.knots], KNOT_SCORES) + beyond * (10 / self.tail)
+        return np.asarray(np.interp(evidence, *self._points))
+
+    @cached_property
+    def _points(self) -> Floats:
+        end = self.knots[-1] + self.tail * (HIGHEST_SCORE - KNOT_SCORES[-1]) / 10
+        return np.array([[0, *self.knots, end], [*KNOT_SCORES, HIGHEST_SCORE]])
 
 
 def threshold(comparisons: int, odds: int = ODDS) -> float:

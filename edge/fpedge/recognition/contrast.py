@@ -12,10 +12,11 @@ LIMIT = 3.0
 
 def normalise(image: Grey) -> Floats:
     """Darkness against the neighbourhood, in local deviations. Sides are multiples of CELL."""
-    grey = image.astype(np.float32)
-    detail = _enlarge(_neighbourhood(grey))
-    detail -= grey
-    detail *= _enlarge(1 / np.sqrt(_neighbourhood(detail * detail) + NOISE_FLOOR**2))
+    scratch = image.astype(np.float32)  # reused, since fresh memory costs more than the arithmetic
+    detail = _enlarge(_neighbourhood(scratch))
+    detail -= scratch
+    variance = _neighbourhood(np.square(detail, out=scratch))
+    detail *= _enlarge(1 / np.sqrt(variance + NOISE_FLOOR**2), scratch)
     return np.clip(detail, -LIMIT, LIMIT, out=detail)
 
 
@@ -26,5 +27,5 @@ def _neighbourhood(values: Floats) -> Floats:
     return cv2.GaussianBlur(values, (9, 9), 1.6)
 
 
-def _enlarge(cells: Floats) -> Floats:
-    return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_LINEAR)
+def _enlarge(cells: Floats, out: Floats | None = None) -> Floats:
+    return cv2.resize(cells, None, out, CELL, CELL, cv2.INTER_LINEAR)

@@ -24,7 +24,7 @@ def shows_two_fingers(flow: Floats, period: float) -> bool:
     return bool(
         _length(clear) * cell > LONGEST_FINGER
         or _second_piece(clear) * cell**2 > LARGEST_FRAGMENT
-        or _second_core(flow, cell) > CORE
+        or _has_second_core(flow, cell)
     )
 
 
@@ -41,8 +41,8 @@ def _second_piece(clear: Flags) -> int:
     return sorted([0, 0, *areas])[-2]
 
 
-def _second_core(flow: Floats, cell: float) -> float:
-    """The strongest core that cannot be on the same finger as the strongest of all."""
+def _has_second_core(flow: Floats, cell: float) -> bool:
+    """One that cannot be on the same finger as the strongest of all."""
     across, down = (
         cv2.sepFilter2D(
             flow[..., None].view(np.float32), -1, along_x, along_y, borderType=cv2.BORDER_CONSTANT
@@ -50,10 +50,13 @@ def _second_core(flow: Floats, cell: float) -> float:
         for along_x, along_y in ((_RAMP, _BELL), (_BELL, _RAMP))
     )
     openings = 1j * down - across  # of length near 1 at a core, pointing out of its loop
-    row, column = np.unravel_index(np.abs(openings).argmax(), flow.shape)
-    rows, columns = np.ogrid[: flow.shape[0], : flow.shape[1]]
-    away = cell * (columns - column + 1j * (rows - row))
+    rows, columns = np.nonzero(np.abs(openings) > CORE)
+    if not len(rows):
+        return False
+    cores, places = openings[rows, columns], cell * (columns + 1j * rows)
+    first = np.abs(cores).argmax()
+    away = places - places[first]
     whorl = np.abs(away) < WHORL_LENGTH
-    for opening in (openings[row, column], -openings):
+    for opening in (cores[first], -cores):
         whorl &= np.abs(np.angle(opening * away.conj())) < WHORL_FACING
-    return float(np.abs(openings[(np.abs(away) > CORES_APART) & ~whorl]).max(initial=0))
+    return bool(((np.abs(away) > CORES_APART) & ~whorl).any())

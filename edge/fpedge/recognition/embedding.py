@@ -16,9 +16,10 @@ def pool(features: Floats, flow: Floats, minutiae: Floats, periods: Floats, zoom
     weights = np.sqrt(minutiae[:, 3])
     weights /= weights.sum()
     # Cubing keeps a rare, strong feature from drowning in the other minutiae's weak ones.
-    local = features * features * features
+    local = features * features
+    local *= features
     around = flow_around(flow, minutiae, periods)
     # On a circle, a cosine measures how close two periods are.
     angle = PERIOD_TURN * (weights @ np.log(periods / zoom))
-    pooled = np.r_[weights @ local, weights @ around, np.cos(angle), np.sin(angle)]
-    return pooled[None].astype(np.float32)
+    parts = np.cbrt(weights @ local), weights @ around, [np.cos(angle), np.sin(angle)]
+    return np.concatenate(parts, dtype=np.float32)[None]

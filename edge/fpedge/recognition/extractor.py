@@ -34,6 +34,7 @@ class Extraction:
     maps: Maps | None = None
     pooled: Floats | None = None  # the embedding network's input
     strengths: Floats = field(default_factory=lambda: np.zeros(0))  # of each minutia's ridges
+    zoom: float = 1.0  # by which the region was enlarged
 
 
 def extract(scan: Scan, networks: Networks, insist: bool = False) -> Extraction:
@@ -53,8 +54,12 @@ def extract(scan: Scan, networks: Networks, insist: bool = False) -> Extraction:
     (embedding,) = networks.embedding(pooled)
     forks, strengths = are_forks(maps, minutiae, periods), at_minutiae(maps.strength, minutiae)
 
-    corner = np.array([region[1].start, region[0].start])
-    minutiae[:, :2] = corner + (minutiae[:, :2] + 0.5) / zoom - 0.5
+    minutiae[:, :2] = in_scan(minutiae[:, :2], region, zoom)
     template = replace(template, crowded=shows_two_fingers(flow, float(periods.mean())))
     template = template.with_minutiae(minutiae, forks, descriptors > 0).with_embedding(embedding)
-    return Extraction(template, region, maps, pooled, strengths)
+    return Extraction(template, region, maps, pooled, strengths, zoom)
+
+
+def in_scan(places: Floats, region: tuple[slice, slice], zoom: float) -> Floats:
+    """From x and y in the maps' image."""
+    return (places + 0.5) / zoom + (region[1].start - 0.5, region[0].start - 0.5)

@@ -24,7 +24,7 @@ class Maps:
 
     image: Grey  # that they were read from
     heat: Floats  # sums, round a peak, to the chance that a minutia is there
-    heading: Floats  # that minutia's direction, as a complex number
+    heading: Floats  # two maps: the cosine and sine of that minutia's direction
     mask: Flags  # where the finger is
     ridges: Floats  # cleaned, -1 (light) to 1 (dark); finer: one value for each 2 x 2 pixels
     energy: Floats  # their mean square: near 0.5 where the network has no doubt
@@ -33,8 +33,8 @@ class Maps:
     def slopes(self) -> Floats:
         """The mean square of the ridge field's steps between neighbouring samples."""
         ridges, squares = self.ridges, np.zeros_like(self.ridges)
-        squares[1:] = np.square(ridges[1:] - ridges[:-1])
-        squares[:, 1:] += np.square(ridges[:, 1:] - ridges[:, :-1])
+        np.square(ridges[1:] - ridges[:-1], out=squares[1:])
+        squares[:, 1:] += np.square(cv2.subtract(ridges[:, 1:], ridges[:, :-1]))
         return to_cells(squares)
 
     @cached_property
@@ -51,7 +51,8 @@ class Maps:
         What earlier touches left beside a finger is the same in every image: it would match itself.
         """
         on_print = self.strength[self.mask]
-        boldest = np.percentile(on_print, 90) if on_print.size else 0
+        rank = on_print.size * 9 // 10
+        boldest = np.partition(on_print, rank)[rank] if on_print.size else 0
         return self.strength >= LEAST_STRENGTH * boldest
 
 
@@ -89,7 +90,10 @@ def _span(first_block: int, blocks: int, side: int) -> slice:
 def network_input(image: Grey) -> Floats:
     """1 x 1 x rows x columns, for an image whose sides are multiples of CELL."""
     below, right = (-side % SIZE_STEP for side in image.shape)
-    return cv2.copyMakeBorder(normalise(image), 0, below, 0, right, cv2.BORDER_CONSTANT)[None, None]
+    even = normalise(image)
+    if below or right:
+        even = cv2.copyMakeBorder(even, 0, below, 0, right, cv2.BORDER_CONSTANT)
+    return even[None, None]
 
 
 def read_maps(image: Grey, network: Network) -> Maps:
@@ -101,7 +105,7 @@ def read_maps(image: Grey, network: Network) -> Maps:
     return Maps(
         image=image,
         heat=1 / (1 + np.exp(-logits[0].clip(-30))),
-        heading=fields[0] + 1j * fields[1],
+        heading=fields[:2],
         # The network takes a wide, flat border for a finger's blown-out middle.
         mask=(logits[1] > 0) & (cv2.blur(energy, (9, 9)) > NO_RIDGES),
         ridges=ridges,

@@ -5,11 +5,13 @@ Each step takes one probe and a batch of templates. `calibration` makes the evid
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from fpedge.arrays import Floats, Integers
 from fpedge.recognition.columns import ABSENT, RANKS, Columns
 from fpedge.recognition.contract import DESCRIPTOR_BITS
+from fpedge.recognition.hamming import differing_bits
 from fpedge.recognition.overlap import shared_minutiae
 from fpedge.recognition.template import Template
 
@@ -30,8 +32,9 @@ _WEIGHTS = (1 - 2 * _DISTANCES / DESCRIPTOR_BITS - CHANCE_LIKENESS).clip(0)
 
 
 class Gallery:
-    def __init__(self, templates: Sequence[Template]) -> None:
-        packed = [template.packed for template in templates]
+    def __init__(self, templates: Sequence[Template | bytes]) -> None:
+        """Bytes are a template's packed minutiae."""
+        packed = [one if isinstance(one, bytes) else one.packed for one in templates]
         self._batches = [Columns.of(packed[n : n + BATCH]) for n in range(0, len(packed), BATCH)]
 
     def evidence(self, probe: Template, first: int | None = None) -> Floats:
@@ -75,14 +78,15 @@ def _most_alike(
     """The best pairs of minutiae that are each other's nearest in descriptor bits."""
     count = max(len(probe.rows), 1)
     words, ranks = probe.columns.words[:, 0, :count], probe.columns.ranks[0, :count]
-    differing = np.bitwise_count(words[..., None, None] ^ batch.words[:, None])
     # The low bits hold the sum of both ranks: it breaks ties, and tells where a minimum lay.
-    keys = (differing[0] + differing[1] + differing[2]) * np.uint16(1 << _RANK_BITS)
+    keys = differing_bits(words, batch.words) * np.uint16(1 << _RANK_BITS)
     keys += batch.ranks
     keys += (ranks % ABSENT)[:, None, None]
     nearest = keys.min(axis=0)
     ours = nearest % (1 << _RANK_BITS) - RANKS
-    mutual = keys.min(axis=2)[ours, each] == nearest
+    # A minimum is many times quicker along the first axis than along a short last one.
+    best = cv2.transpose(keys.reshape(-1, len(RANKS))).min(axis=0).reshape(count, -1)
+    mutual = best[ours, each] == nearest
     nearest = np.where(mutual, nearest | ranks[0], ABSENT)
     theirs = nearest.argsort(axis=1, kind="stable")[:, :PAIRS]
     return _WEIGHTS[nearest[each, theirs] >> _RANK_BITS], ours[each, theirs], theirs

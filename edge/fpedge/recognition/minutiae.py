@@ -16,15 +16,18 @@ def find_minutiae(maps: Maps, most: int = MOST_MINUTIAE) -> Floats:
     # The quantised heat has flat peaks; a light blur leaves one highest cell in each.
     smooth = cv2.GaussianBlur(maps.heat, (3, 3), 0.4)
     peaks = (smooth >= cv2.dilate(smooth, np.ones((3, 3)))) & (smooth > LEAST_CONFIDENCE / 9)
-    row, column = np.nonzero((peaks & maps.bold)[1:-1, 1:-1])
-    rows, columns = row[:, None] + 1 + _DOWN, column[:, None] + 1 + _ACROSS
-    heat = maps.heat[rows, columns]
+    peaks &= maps.bold
+    peaks[0] = peaks[-1] = peaks[:, 0] = peaks[:, -1] = False
+    width = peaks.shape[1]
+    around = np.flatnonzero(peaks)[:, None] + (_DOWN * width + _ACROSS)
+    heat = maps.heat.ravel()[around]
     chance = heat.sum(axis=1)
-    x, y = (((cells * heat).sum(axis=1) / chance + 0.5) * CELL - 0.5 for cells in (columns, rows))
-    direction = np.angle((maps.heading[rows, columns] * heat).sum(axis=1))
-    found = np.column_stack([x, y, direction, chance.clip(max=1)]).astype(np.float32)
     surest = np.argsort(-chance, kind="stable")[:most]
-    return found[surest[chance[surest] >= LEAST_CONFIDENCE]]
+    surest = surest[chance[surest] >= LEAST_CONFIDENCE]
+    around, heat, chance = around[surest], heat[surest], chance[surest]
+    y, x = (np.vecdot(np.divmod(around, width), heat) / chance + 0.5) * CELL - 0.5
+    cosine, sine = np.vecdot(maps.heading.reshape(2, -1)[:, around], heat)
+    return np.array([x, y, np.arctan2(sine, cosine), np.minimum(chance, 1)], np.float32).T.copy()
 
 
 def are_forks(maps: Maps, minutiae: Floats, periods: Floats) -> Flags:

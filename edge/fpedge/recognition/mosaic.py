@@ -17,6 +17,20 @@ SAME_PLACE, SAME_DIRECTION = 9.0, 0.6  # pixels and radians
 STIFFNESS = 30.0  # pixels over which the skin's stretch is taken to be even
 
 
+def best_turn(ours: Floats, onto: Floats) -> complex:
+    """That brings the places `ours` nearest to `onto`, about their middles; a unit number."""
+    return complex(np.exp(1j * np.angle(np.vdot(ours - ours.mean(), onto - onto.mean()))))
+
+
+def carried_over(places: Floats, ours: Floats, onto: Floats) -> tuple[Floats, complex]:
+    """Where `places` go when skin moves so that `ours` lie on `onto`, and its turn."""
+    turn, pull = (
+        best_turn(ours, onto),
+        1 / (np.abs(places[:, None] - ours) ** 2 + STIFFNESS**2) ** 2,
+    )
+    return places * turn + pull @ (onto - ours * turn) / pull.sum(axis=1), turn
+
+
 @dataclass(frozen=True)
 class _Votes:
     """One row a minutia: sums over its sightings, each weighted by its confidence."""
@@ -40,10 +54,7 @@ class _Votes:
 
     def moved(self, pairs: Floats, onto: Floats) -> "_Votes":
         """Turned, shifted and stretched so that the minutiae `pairs` lie on the places `onto`."""
-        ours = self.places[pairs]
-        turn = np.exp(1j * np.angle(np.vdot(ours - ours.mean(), onto - onto.mean())))
-        pull = 1 / (np.abs(self.places[:, None] - ours) ** 2 + STIFFNESS**2) ** 2
-        places = self.places * turn + pull @ (onto - ours * turn) / pull.sum(axis=1)
+        places, turn = carried_over(self.places, self.places[pairs], onto)
         sums = self.sums.copy()
         sums[:, 1], sums[:, 2] = places * self.weights, sums[:, 2] * turn
         return _Votes(sums)

@@ -7,9 +7,10 @@ import numpy as np
 
 from fpedge.arrays import Floats
 from fpedge.recognition.columns import Columns
+from fpedge.recognition.contract import MOST_MINUTIAE
 
 NEAR, FAR = 25.0, 45.0  # pixels to the other print's nearest minutia: inside it, and outside
-EXILE = 1e5
+EXILE = 1e8  # added to the squared distance from padding
 
 
 def shared_minutiae(
@@ -20,12 +21,24 @@ def shared_minutiae(
     `ours` and `theirs` are the poses of the pairs, which align the prints by their `support`.
     """
     shares = support / (support.sum(axis=1, keepdims=True) + 1e-12)
-    turn = np.exp(1j * np.angle(np.vecdot(ours[1] * shares, theirs[1])))[:, None]
-    our_places = (probe.poses[0] - np.vecdot(shares, ours[0])[:, None]) * turn
-    their_places = batch.poses[0] - np.vecdot(shares, theirs[0])[:, None]
-    # Padding is sent far off, each print's in its own direction.
-    our_places = np.where(probe.confidences, our_places, EXILE)
-    their_places = np.where(batch.confidences, their_places, -EXILE)
-    gaps = np.abs(our_places[:, :, None] - their_places[:, None])
-    inside = ((FAR - np.stack([gaps.min(axis=2), gaps.min(axis=1)])) / (FAR - NEAR)).clip(0, 1)
-    return np.vecdot(inside[0], probe.confidences) + np.vecdot(inside[1], batch.confidences)
+    turn = np.vecdot(ours[1] * shares, theirs[1])
+    places = np.empty((2, *batch.confidences.shape), np.complex64)
+    places[0] = (probe.poses[0] - np.vecdot(shares, ours[0])[:, None]) * np.sign(turn)[:, None]
+    places[1] = batch.poses[0] - np.vecdot(shares, theirs[0])[:, None]
+    confidences = np.empty(places.shape, np.float32)
+    confidences[0], confidences[1] = probe.confidences, batch.confidences
+    inside = np.minimum(np.maximum(FAR - _gaps(places, confidences == 0), 0), FAR - NEAR)
+    return np.vecdot(inside, confidences).sum(axis=0) / (FAR - NEAR)
+
+
+def _gaps(places: Floats, absent: Floats) -> Floats:
+    """From each place in either print to the nearest in the other."""
+    # |a - b|^2 is |a|^2 + |b|^2 - 2ab, of which the last two terms are one matrix product.
+    squares = np.square(np.abs(places))
+    targets, sources = np.ones((2, *places.shape[:2], 3, MOST_MINUTIAE), np.float32)
+    sources[:, :, 0], sources[:, :, 1] = places.real, places.imag
+    np.multiply(sources[:, :, :2], -2, out=targets[:, :, :2])
+    targets[:, :, 2] = squares + absent * np.float32(EXILE)
+    table = np.empty((MOST_MINUTIAE, *places.shape), np.float32)
+    np.matmul(targets[::-1].mT, sources, out=table.transpose(1, 2, 0, 3))
+    return np.sqrt(np.abs(table.min(axis=0) + squares))

@@ -162,6 +162,11 @@ def generation_of(data: bytes) -> str:
     return str(HEADER.unpack_from(data)[2].hex())
 
 
+def packed_minutiae(data: bytes) -> bytes:
+    """Likewise, for bytes that the store has authenticated."""
+    return data[HEADER.size : -EMBEDDING_SIZE - CHECKSUM.size]
+
+
 def embeddings(templates: Sequence[Template]) -> Floats:
     packed = b"".join(template.packed_embedding for template in templates)
     levels = np.frombuffer(packed, np.int8).reshape(-1, EMBEDDING_SIZE).astype(np.float32)

@@ -1,7 +1,7 @@
 """Enrolled fingers, encrypted, in SQLite."""
 
-from fpedge.store.contents import Contents, Store
+from fpedge.store.contents import Store
 from fpedge.store.records import Record
 from fpedge.store.site import Site
 
-__all__ = ["Contents", "Record", "Site", "Store"]
+__all__ = ["Record", "Site", "Store"]

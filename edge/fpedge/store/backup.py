@@ -9,7 +9,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import IO
 
@@ -18,8 +18,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 from fpedge.errors import InputError, LostError
 from fpedge.store import phrase as phrases
 from fpedge.store.cipher import KEY_BYTES, Cipher
-from fpedge.store.contents import DAMAGE, FINGER, SETTING, TRACES, Store
-from fpedge.store.records import Record
+from fpedge.store.contents import CATALOGUE, DAMAGE, SETTING, TRACES, Store
 from fpedge.store.site import UNPACKED, Site
 from fpedge.store.vault import describe
 from fpedge_sensors.files import drafted
@@ -38,9 +37,6 @@ class Backup:
     made: str
     entries: Entries
 
-    def records(self) -> list[Record]:
-        return [Record.from_bytes(v) for (kind, _), v in self.entries.items() if kind == FINGER]
-
 
 @contextmanager
 def written(
@@ -51,10 +47,10 @@ def written(
         with path.open("rb") as earlier:
             if earlier.read(len(MAGIC)) != MAGIC:
                 raise InputError(f"{path} exists, and is not a backup. Name a new file.")
-    made, lost = datetime.now(UTC).isoformat(timespec="seconds"), []
+    made, lost = datetime.now(timezone.utc).isoformat(timespec="seconds"), []
 
     def entries() -> Iterator[tuple[str, str, bytes]]:
-        for kind in (kind for kind in store.kinds() if kind != TRACES):
+        for kind in (kind for kind in store.kinds() if kind not in (CATALOGUE, TRACES)):
             for name in store.names(kind):
                 try:
                     yield kind, name, store.get(kind, name) or b""
@@ -101,7 +97,7 @@ def read_backup(path: Path, phrase: str) -> Backup:
 
 def restore(store: Store, backup: Backup) -> None:
     """In place of all that `store` holds. `Site.finish_restoring` then writes the settings."""
-    store.clear()
+    store.abandon_all()
     for (kind, name), value in backup.entries.items():
         if (kind, name) != (SETTING, DAMAGE):
             store.put(kind, name, value)

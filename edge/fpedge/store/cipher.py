@@ -14,6 +14,15 @@ def derive(secret: bytes, salt: bytes, purpose: str) -> bytes:
     return HKDF(SHA256(), KEY_BYTES, salt, f"fpedge {purpose}".encode()).derive(secret)
 
 
+def padded(value: bytes, step: int) -> bytes:
+    """To a multiple of `step`, which hides the length of a name."""
+    return value + b"\1" + bytes(-(len(value) + 1) % step)
+
+
+def unpadded(value: bytes) -> bytes:
+    return value.rstrip(b"\0")[:-1]
+
+
 class Cipher:
     """ChaCha20-Poly1305, since a Raspberry Pi before the 5 has no AES instructions."""
 

@@ -3,7 +3,7 @@
 import ctypes
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -51,10 +51,10 @@ class Clock:
     def now(self) -> Moment:
         system = time.time()
         if is_synchronised() or (self.has_battery and system >= (self.last or 0)):
-            return Moment(datetime.fromtimestamp(system, UTC), True)
+            return Moment(datetime.fromtimestamp(system, timezone.utc), True)
         if self.last is None or self.tick is None:
-            return Moment(datetime.fromtimestamp(system, UTC), False)
-        counted = datetime.fromtimestamp(self.last + self.tick.age(), UTC)
+            return Moment(datetime.fromtimestamp(system, timezone.utc), False)
+        counted = datetime.fromtimestamp(self.last + self.tick.age(), timezone.utc)
         return Moment(counted, self.trusted and self.tick.boot == _boot())
 
     def is_due(self) -> bool:

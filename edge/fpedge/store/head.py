@@ -2,8 +2,9 @@
 
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -36,7 +37,7 @@ class Head:
     store: str = field(default_factory=lambda: secrets.token_hex(8))
     revision: int = 0
     rows: int = 0  # in each file, this one included
-    indexes: dict[str, int] = field(default_factory=dict)  # for each kind of entry, its index's row
+    indexes: dict[str, int] = field(default_factory=dict)  # their rows
 
     def sealed(self, seal: Seal) -> bytes:
         preamble = bytes([LOCKS.index(seal.lock)]) + seal.salt
@@ -47,12 +48,13 @@ def newest_head(twins: Sequence[Twin], keys: Keys) -> tuple[Head, Seal, list[Twi
     """The latest head that the keys open, and the files that hold it."""
     opened: dict[Twin, tuple[Head, Seal]] = {}
     refusals = []
+    known = cache(keys.candidates)  # unsealing a credential is slow
     # A damaged byte must not ask for a passphrase when the other file opens without one.
     for twin, value in sorted(((t, t.get(ROW)) for t in twins), key=lambda pair: pair[1][:1]):
         try:
             if objection := twin.objection():
                 raise StoreError(objection)
-            if found := _open(value, keys, twin, [seal.lock for _, seal in opened.values()]):
+            if found := _open(value, keys, known, twin, [seal.lock for _, seal in opened.values()]):
                 opened[twin] = found
         except StoreError as refusal:
             refusals.append(refusal)
@@ -68,14 +70,20 @@ def newest_head(twins: Sequence[Twin], keys: Keys) -> tuple[Head, Seal, list[Twi
     return head, seal, [twin for twin in twins if opened.get(twin) == (head, seal)]
 
 
-def _open(value: bytes, keys: Keys, twin: Twin, known: list[Lock]) -> tuple[Head, Seal] | None:
+def _open(
+    value: bytes,
+    keys: Keys,
+    candidates: Callable[[Lock, bytes], list[bytes]],
+    twin: Twin,
+    known: list[Lock],
+) -> tuple[Head, Seal] | None:
     preamble, sealed = value[: 1 + SALT_BYTES], value[1 + SALT_BYTES :]
     if not sealed or preamble[0] >= len(LOCKS):
         return None
     lock, salt = LOCKS[preamble[0]], preamble[1:]
     if known and lock not in known:
         return None
-    for key in keys.candidates(lock, salt):
+    for key in candidates(lock, salt):
         if plain := Seal(lock, salt, key).cipher().open(sealed, preamble):
             fields: dict[str, Any] = json.loads(plain)
             return Head(**fields), Seal(lock, salt, key)

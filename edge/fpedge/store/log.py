@@ -40,6 +40,29 @@ class Entry:
         return bool(self.user and same_name(self.user, user))
 
 
+@dataclass(frozen=True)
+class Filter:
+    user: str | None = None
+    events: tuple[str, ...] = ()
+    since: str | None = None  # ISO 8601, in UTC
+    until: str | None = None
+    last: int = 0  # only so many, the newest; 0 is all
+
+    def passes(self, entry: Entry) -> bool:
+        return (
+            (not self.user or entry.is_about(self.user))
+            and (not self.events or entry.event in self.events)
+            and (self.since or "") <= entry.time < (self.until or "~")
+        )
+
+
+def search(store: Store, wanted: Filter) -> tuple[list[Entry], list[str]]:
+    """The entries, oldest first, and the ranges of numbers that were tampered with."""
+    lost: list[str] = []
+    store.count_rows()
+    return list(filter(wanted.passes, entries(store, lost)))[-wanted.last :], lost
+
+
 def note_change(store: Store, event: str, **about: str | None) -> None:
     append(store, [Entry.at(Clock.of(store), event, where=store.actor, **about)])
 
@@ -84,12 +107,12 @@ def erase(store: Store, user: str) -> int:
     """The entries keep their number, time and event."""
     count = 0
     for name in _names(store):
-        page = _page(store, name)
+        page, before = _page(store, name), count
         for place, entry in enumerate(page):
             if entry.is_about(user) or f"of {person_key(user)}'" in (entry.detail or ""):
                 page[place] = replace(entry, user=None, finger=None, detail="erased")
                 count += 1
-        if page != _page(store, name):
+        if count > before:
             _keep(store, int(name), page)
     return count
 

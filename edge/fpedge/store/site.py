@@ -23,6 +23,7 @@ class Site:
     settings: Mapping[str, Path] = field(default_factory=dict)  # files that a backup carries
     warn: Callable[[str], None] = lambda _: None
     actor: str = ""
+    committed: set[str] = field(default_factory=set, compare=False)  # kinds of entry, so far
 
     @classmethod
     def within(cls, folder: Path) -> "Site":
@@ -31,6 +32,15 @@ class Site:
 
     def exists(self) -> bool:
         return any((self.folder / name).exists() for name in FILES)
+
+    def stamp(self) -> object:
+        """It changes with every commit."""
+        found = []
+        for name in FILES:
+            with suppress(FileNotFoundError):
+                one = (self.folder / name).stat()
+                found.append((one.st_ino, one.st_mtime_ns, one.st_size))
+        return found
 
     @contextmanager
     def open(
@@ -64,6 +74,7 @@ class Site:
                     _note_damage(store)
             if write:
                 store.commit()
+                self.committed.update(store.changed_kinds())
 
     def finish_restoring(self) -> None:
         """Settings files are restored into the store, with all else, and written out from there."""

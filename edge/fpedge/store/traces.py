@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fpedge.errors import LostError
 from fpedge.store.contents import TRACES, Store
+from fpedge.store.vault import FINGER
 
 
 class StoredTrace(NamedTuple):
@@ -33,7 +34,13 @@ def write_traces(store: Store, reader: str, traces: Traces) -> None:
     store.keep(reader, [traces.digests, traces.touches], TRACES)
 
 
-def forget_traces(store: Store, keys: Collection[str]) -> None:
+def remove_fingers(store: Store, keys: Collection[str]) -> None:
+    """With their last touches, and the snapshots that hold them."""
+    if not keys:
+        return
+    for key in keys:
+        store.drop(FINGER, key)
+    store.drop_snapshots()
     for reader in store.names(TRACES):
         traces = read_traces(store, reader)
         others = [touch for touch in traces.touches if touch.key not in keys]

@@ -14,14 +14,14 @@ from fpedge.errors import StoreError
 from fpedge_sensors.files import drafted
 
 FILES = ("store.db", "mirror.db")
-APPLICATION_ID = int.from_bytes(b"FPED")
-VERSION = 2
-OBSTACLES = {  # which say nothing against the file
-    sqlite3.SQLITE_BUSY,
-    sqlite3.SQLITE_CANTOPEN,
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_PERM,
-}
+APPLICATION_ID = int.from_bytes(b"FPED", "big")
+VERSION = 3
+OBSTACLES = (  # which say nothing against the file. Python 3.10 gives no error codes
+    "access permission denied",
+    "database is locked",
+    "database or disk is full",
+    "unable to open database",
+)
 FAILURES = sqlite3.Error, UnicodeDecodeError, MemoryError
 
 
@@ -122,7 +122,7 @@ def _connect(path: Path, patience: float) -> sqlite3.Connection:
 
 
 def _raise_if_obstacle(error: Exception, path: Path) -> None:
-    if getattr(error, "sqlite_errorcode", 0) & 0xFF in OBSTACLES:
+    if str(error).startswith(OBSTACLES):
         raise _unusable(error, path) from error
 
 

@@ -3,20 +3,24 @@
 import json
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from fpedge.errors import LostError
+from fpedge.errors import InputError, LostError
 from fpedge.store import head as heads
 from fpedge.store import twins
+from fpedge.store.cipher import padded, unpadded
 from fpedge.store.head import Head, Seal, newest_head
 from fpedge.store.keys import Keys
+from fpedge.store.records import owner_of
 from fpedge_sensors.files import drafted, make_folder, sweep_drafts
 
 SNAPSHOTS = "snapshots"
-INDEX = ""  # the name under which a kind's index is sealed
-PADDING = 256  # entries grow in steps of this, which hides the length of a name
+FINGER, PERSON, SHARED = "finger", "person", "shared"
+NUMEROUS, INDEXES = (FINGER, PERSON, SHARED), 64  # each has so many, so that a change stays small
+INDEX = ""  # the name under which an index is sealed
+PADDING = 256
 
 
 class Vault:
@@ -26,7 +30,9 @@ class Vault:
         self.folder, self._keys, self._files, self._patience = folder, keys, files, patience
         self.faults: list[str] = []  # damage that cost nothing; the next commit mends it
         self._indexes: dict[str, dict[str, int]] = {}
-        self._changes: dict[tuple[str, str], bytes | None] = {}
+        self._changes: dict[str, dict[str, bytes | None]] = {}  # by index, then by name
+        self._spent: set[int] = set()  # the rows that those replace
+        self._anew, self._snapshots_are_spent = not files, False
         self._next_keys: Keys | None = None
         self._head = Head()
         self.seal: Seal | None = None  # None until the store exists
@@ -42,42 +48,59 @@ class Vault:
     def name(self) -> str:
         return self._head.store
 
-    def version(self, kind: str) -> int:
-        """A number that changes whenever an entry of this kind does."""
-        return self._head.indexes.get(kind, 0)
+    def require_seal(self) -> Seal:
+        if not self.seal:
+            raise InputError(f"there is no store in {self.folder}. Enrol someone first.")
+        return self.seal
 
     def kinds(self) -> list[str]:
-        return sorted({*self._head.indexes, *(kind for kind, _ in self._changes)})
+        return sorted({kind_of(index) for index in (*self._head.indexes, *self._changes)})
 
-    def names(self, kind: str) -> list[str]:
-        changed = {name: value for (of, name), value in self._changes.items() if of == kind}
-        return [name for name in self._index(kind) | changed if changed.get(name, b"") is not None]
+    def names(self, kind: str, beside: str | None = None) -> list[str]:
+        """With `beside`, only those in the index that would list that name."""
+        return list(self.versions(kind, beside))
+
+    def versions(self, kind: str, beside: str | None = None) -> dict[str, int]:
+        """For each name, a number that changes whenever its entry does."""
+        known = sorted({*self._head.indexes, *self._changes}) if beside is None else []
+        found: dict[str, int] = {}
+        for index in [index_of(kind, beside)] if beside else known:
+            if kind_of(index) == kind:
+                found |= self._rows(index)
+        return found
 
     def get(self, kind: str, name: str) -> bytes | None:
-        if (kind, name) in self._changes:
-            return self._changes[kind, name]
-        row = self._index(kind).get(name)
-        return None if row is None else self._read(row, kind, name)
+        index = index_of(kind, name)
+        if name in self._changes.get(index, ()):
+            return self._changes[index][name]
+        row = self._rows(index).get(name)
+        return None if row is None else self._read(row, index, name)
 
     def put(self, kind: str, name: str, value: bytes) -> None:
-        self._changes[kind, name] = value
+        self._set(kind, name, value)[name] = _new_row()
 
     def drop(self, kind: str, name: str) -> None:
-        if name in self._index(kind) or (kind, name) in self._changes:
-            self._changes[kind, name] = None
+        if name in self._rows(index_of(kind, name)):
+            del self._set(kind, name, None)[name]
 
-    def abandon(self, kind: str) -> None:
-        """Forget every entry of a kind whose list is lost."""
-        indexes = {of: row for of, row in self._head.indexes.items() if of != kind}
-        self._head = replace(self._head, indexes=indexes, rows=0)
+    def abandon(self, index: str) -> None:
+        """Forget every entry that an index lists, or listed before it was lost."""
+        self._head.indexes.pop(index, None)
+        self._indexes.pop(index, None)
+        self._changes.pop(index, None)
+        self.renew()
 
-    def clear(self) -> None:
-        self._changes, self._indexes = {}, {}
-        self._head = replace(self._head, indexes={}, rows=0)
+    def abandon_all(self, kind: str | None = None) -> None:
+        for index in {*self._head.indexes, *self._changes}:
+            if kind in (None, kind_of(index)):
+                self.abandon(index)
+
+    def changed_kinds(self) -> set[str]:
+        return set(map(kind_of, self._changes))
 
     def renew(self) -> None:
         """The commit will write both files anew."""
-        self._head = replace(self._head, rows=0)
+        self._anew = True
 
     def rotate(self, keys: Keys) -> None:
         """The commit will seal everything under a new key from `keys`, and destroy the old one."""
@@ -92,24 +115,29 @@ class Vault:
         ]
 
     def audit(self) -> list[tuple[str, str]]:
-        """Read both copies of everything. Returns the kind and name of what neither holds."""
+        """Read both copies of everything. Returns the kind and name of what neither holds.
+
+        For a lost index, that is its own name and an empty one.
+        """
         self.count_rows()
         self.faults += [f"{f.path.name} is malformed" for f in self._files if not f.is_sound()]
         lost = []
-        for kind, index_row in self._head.indexes.items():
+        for index, index_row in self._head.indexes.items():
             try:
-                listed = self._index(kind)
+                listed = self._rows(index)
             except LostError:
                 listed = {}
             for name, row in {INDEX: index_row, **listed}.items():
                 try:
-                    self._read(row, kind, name, every_copy=True)
+                    if name not in self._changes.get(index, ()):
+                        self._read(row, index, name, every_copy=True)
                 except LostError:
-                    lost.append((kind, name))
+                    lost.append((kind_of(index) if name else index, name))
         return lost
 
     def snapshot(self, label: str) -> None:
         """Copy the files as they were before this transaction; `--store` opens the copy."""
+        self._sweep_snapshots()
         make_folder(self.folder / SNAPSHOTS / label)
         for name in twins.FILES:
             if (self.folder / name).exists():
@@ -117,11 +145,17 @@ class Vault:
                     shutil.copyfile(self.folder / name, draft)
 
     def drop_snapshots(self) -> None:
-        if (self.folder / SNAPSHOTS).exists():
+        """At the commit, and before any that this transaction takes."""
+        self._snapshots_are_spent = True
+
+    def _sweep_snapshots(self) -> None:
+        if self._snapshots_are_spent and (self.folder / SNAPSHOTS).exists():
             shutil.rmtree(self.folder / SNAPSHOTS)
+        self._snapshots_are_spent = False
 
     def commit(self) -> None:
-        whole = bool(self.faults or self._next_keys or not self._head.rows)
+        self._sweep_snapshots()
+        whole = bool(self.faults or self._next_keys or self._anew)
         if not (self._changes or (whole and self.seal)):
             return
         for name in twins.FILES:
@@ -132,18 +166,17 @@ class Vault:
 
     def _amend(self) -> bool:
         assert self.seal
-        put, drop, indexes = {}, {heads.ROW}, dict(self._head.indexes)
-        for kind in {kind for kind, _ in self._changes}:
-            index = dict(self._index(kind))
-            for (of, name), value in self._changes.items():
-                if of == kind:
-                    drop.add(index.pop(name, heads.ROW))
+        put, drop, indexes = {}, {heads.ROW, *self._spent}, dict(self._head.indexes)
+        for index, changes in self._changes.items():
+            drop.add(indexes.pop(index, heads.ROW))
+            if listed := self._rows(index):
+                indexes[index] = _new_row()
+                for name, value in {**changes, INDEX: _dump(listed)}.items():
                     if value is not None:
-                        index[name] = row = _new_row()
-                        put[row] = self._cipher.seal(_padded(value), _label(row, kind, name))
-            drop.add(indexes.get(kind, heads.ROW))
-            indexes[kind] = row = _new_row()
-            put[row] = self._cipher.seal(_padded(_dump(index)), _label(row, kind, INDEX))
+                        row = listed[name] if name else indexes[index]
+                        put[row] = self._cipher.seal(
+                            padded(value, PADDING), _label(row, index, name)
+                        )
         rows = self._head.rows + len(put) + 1 - len(drop)
         head = Head(self._head.store, self._head.revision + 1, rows, indexes)
         put[heads.ROW] = head.sealed(self.seal)
@@ -156,33 +189,47 @@ class Vault:
         twins.rewrite(self.folder, self._sealed_rows(seal))
         if self._next_keys:
             self.drop_snapshots()  # their key is about to go
+            self._sweep_snapshots()
             for ring in {self._keys.ring, self._next_keys.ring}:
                 ring.retire(store, self.folder, but=seal.key)
 
     def _sealed_rows(self, seal: Seal) -> Iterator[tuple[int, bytes]]:
         cipher, indexes, rows = seal.cipher(), {}, 1
-        for kind in self.kinds():
-            index = {name: _new_row() for name in self.names(kind)}
-            indexes[kind] = _new_row()
-            for name, row in {INDEX: indexes[kind], **index}.items():
+        for index in filter(self._rows, {*self._head.indexes, *self._changes}):
+            listed = {name: _new_row() for name in self._rows(index)}
+            indexes[index] = _new_row()
+            for name, row in {INDEX: indexes[index], **listed}.items():
                 try:
-                    value = self.get(kind, name) if name else _dump(index)
+                    value = self.get(kind_of(index), name) if name else _dump(listed)
                 except LostError:  # it stays listed, so that its loss is still reported
                     continue
                 rows += 1
-                yield row, cipher.seal(_padded(value or b""), _label(row, kind, name))
+                yield row, cipher.seal(padded(value or b"", PADDING), _label(row, index, name))
         yield heads.ROW, Head(self._head.store, self._head.revision + 1, rows, indexes).sealed(seal)
 
-    def _index(self, kind: str) -> dict[str, int]:
-        if kind not in self._indexes:
-            row = self.version(kind)
-            self._indexes[kind] = json.loads(self._read(row, kind, INDEX)) if row else {}
-        return self._indexes[kind]
+    def _set(self, kind: str, name: str, value: bytes | None) -> dict[str, int]:
+        index = index_of(kind, name)
+        listed, changes = self._rows(index), self._changes.setdefault(index, {})
+        if name in listed and name not in changes:
+            self._spent.add(listed[name])
+        changes[name] = value
+        self._changed(kind, name)
+        return listed
 
-    def _read(self, row: int, kind: str, name: str, every_copy: bool = False) -> bytes:
+    def _changed(self, kind: str, name: str) -> None:
+        """For what is derived from entries."""
+
+    def _rows(self, index: str) -> dict[str, int]:
+        """By name, as they will be after the commit."""
+        if index not in self._indexes:
+            row = self._head.indexes.get(index)
+            self._indexes[index] = json.loads(self._read(row, index, INDEX)) if row else {}
+        return self._indexes[index]
+
+    def _read(self, row: int, index: str, name: str, every_copy: bool = False) -> bytes:
         found, failed = None, []
         for file in self._files:
-            if plain := self._cipher.open(file.get(row), _label(row, kind, name)):
+            if plain := self._cipher.open(file.get(row), _label(row, index, name)):
                 found = plain
                 if not every_copy:
                     break
@@ -190,14 +237,28 @@ class Vault:
                 failed.append(file.path.name)
         if found is None:
             raise LostError(
-                f"{describe(kind, name)} is damaged or was tampered with. Run `fpedge doctor`."
+                f"{describe(index, name)} is damaged or was tampered with. Run `fpedge doctor`."
             )
-        self.faults += [f"{describe(kind, name)} is damaged in {file}" for file in failed]
-        return found.rstrip(b"\0")[:-1]
+        self.faults += [f"{describe(index, name)} is damaged in {file}" for file in failed]
+        return unpadded(found)
 
 
-def describe(kind: str, name: str) -> str:
-    return f"the {kind} entry '{name}'" if name else f"the list of {kind} entries"
+def share_of(name: str, shares: int) -> int:
+    """All of a person's fingers fall in one share."""
+    return zlib.crc32((owner_of(name)[0] or name).encode()) % shares
+
+
+def index_of(kind: str, name: str) -> str:
+    return f"{kind}/{share_of(name, INDEXES)}" if kind in NUMEROUS else kind
+
+
+def kind_of(index: str) -> str:
+    return index.partition("/")[0]
+
+
+def describe(index: str, name: str) -> str:
+    kind = kind_of(index)
+    return f"the {kind} entry '{name}'" if name else f"a list of {kind} entries"
 
 
 def _new_row() -> int:
@@ -205,12 +266,8 @@ def _new_row() -> int:
     return secrets.randbits(62) | 1 << 62
 
 
-def _label(row: int, kind: str, name: str) -> bytes:
-    return f"{row} {kind} {name}".encode()
-
-
-def _padded(value: bytes) -> bytes:
-    return value + b"\1" + bytes(-(len(value) + 1) % PADDING)
+def _label(row: int, index: str, name: str) -> bytes:
+    return f"{row} {index} {name}".encode()
 
 
 def _dump(index: dict[str, int]) -> bytes:

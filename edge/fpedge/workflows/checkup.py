@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from typing import Literal
 
 from fpedge.errors import FpedgeError
-from fpedge.inference.loading import current_manifest, current_networks, current_skin
+from fpedge.inference.loading import backend_for, current_manifest, current_networks, current_skin
 from fpedge.store import Site, Store, backup
-from fpedge.store.contents import DAMAGE, SETTING
+from fpedge.store.contents import DAMAGE
 from fpedge.store.log import note_change
-from fpedge.store.vault import describe
+from fpedge.store.vault import FINGER, describe
 from fpedge.workflows.roll import Roll
 
 STALE_BACKUP = timedelta(days=30)
@@ -28,7 +28,10 @@ def check_models() -> Finding:
         current_networks(), current_skin()
     except FpedgeError as error:
         return Finding("models", "fault", str(error))
-    return Finding("models", "ok", f"generation {current_manifest().generation}")
+    manifest = current_manifest()
+    return Finding(
+        "models", "ok", f"generation {manifest.generation}, on {backend_for(manifest).describe()}"
+    )
 
 
 def check_store(site: Site) -> Iterator[Finding]:
@@ -55,20 +58,20 @@ def _check_entries(store: Store) -> Iterator[Finding]:
     for entry in lost:
         mend = "Restore a backup, or run `fpedge delete --damaged` and enrol again"
         yield Finding("store", "fault", f"{describe(*entry)} is lost. {mend}.")
-    roll = Roll.of(store, store.read().records.values())
+    roll, keys = Roll(store), store.names(FINGER)
     if not (lost or store.faults):
-        behind = sum(not roll.is_current(record) for record in roll.records)
+        behind = sum(not roll.is_current(record) for record in store.records(keys, set()))
         carrying = f"; {behind} still being carried over to the current networks" * bool(behind)
-        yield Finding("store", "ok", f"{len(roll.records)} finger(s) in {store.folder}{carrying}")
+        yield Finding("store", "ok", f"{len(keys)} finger(s) in {store.folder}{carrying}")
     store.faults.clear()  # they have been told
-    roll.require_networks()
+    roll.require_complete()
 
 
 def _check_backup(store: Store) -> Finding:
     last, mend = store.fact(backup.LAST), "Run `fpedge backup FILE`, to another disk."
     if not last:
         return Finding("backup", "warning", f"none has been made. {mend}")
-    if datetime.now(UTC) - datetime.fromisoformat(last) > STALE_BACKUP:
+    if datetime.now(timezone.utc) - datetime.fromisoformat(last) > STALE_BACKUP:
         return Finding("backup", "warning", f"the last is of {last}. {mend}")
     return Finding("backup", "ok", f"the last is of {last}")
 
@@ -79,6 +82,4 @@ def repair(site: Site) -> None:
         store.audit()
         if found := [*store.fact(DAMAGE, []), *store.faults]:
             note_change(store, "repaired", detail=found[0])
-            store.faults.clear()
-            store.drop(SETTING, DAMAGE)
-            store.renew()
+            store.forget_damage()

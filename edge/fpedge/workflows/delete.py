@@ -4,26 +4,29 @@ from dataclasses import replace
 
 from fpedge.names import person_key
 from fpedge.store import Store, log
-from fpedge.store.contents import DAMAGE, FINGER, SETTING, is_of, not_enrolled
-from fpedge.store.people import PERSON, Access, access_of, set_access
+from fpedge.store.contents import not_enrolled
+from fpedge.store.people import Access, access_of, set_access
 from fpedge.store.records import owner_of
-from fpedge.store.traces import forget_traces
+from fpedge.store.traces import remove_fingers
+from fpedge.store.vault import FINGER, PERSON, index_of
+from fpedge.workflows.sharing import ledger_of
 
 
 def delete(store: Store, user: str, finger: str | None = None) -> int:
-    keys = [key for key in store.names(FINGER) if is_of(key, user, finger)]
+    keys = store.fingers_of(user, finger)
     if not keys:
         raise not_enrolled(user, finger)
-    for key in keys:
-        store.drop(FINGER, key)
-    if any(is_of(key, user) for key in store.names(FINGER)):
+    remove_fingers(store, keys)
+    if remains := bool(store.fingers_of(user)):
         access = access_of(store, user)
         roles = {other: role for other, role in access.roles.items() if other != finger}
         set_access(store, user, replace(access, roles=roles))
     else:
         store.drop(PERSON, person_key(user))
-    forget_traces(store, keys)
-    store.drop_snapshots()
+    if ledger := ledger_of(store):
+        ledger.share_deletion(user, finger if remains else None)
+        if remains:
+            ledger.share_access(user)
     log.note_change(store, "deleted", user=user, finger=finger)
     return len(keys)
 
@@ -36,18 +39,21 @@ def delete_damaged(store: Store) -> int:
         else:
             store.abandon(kind)
     for person in {owner_of(key)[0] for key in store.names(FINGER)}:
-        if (PERSON, person) in lost or (PERSON, "") in lost:  # their limits are no longer known
-            set_access(store, person, Access(disabled=True))
+        if (PERSON, person) in lost or (index_of(PERSON, person), "") in lost:
+            set_access(store, person, Access(disabled=True))  # their limits are no longer known
     if lost:
-        store.faults.clear()
-        store.drop(SETTING, DAMAGE)
-        store.renew()
+        store.catalogue_anew()
+        if ledger := ledger_of(store):
+            ledger.enforce()
+        store.forget_damage()
         log.note_change(store, "deleted", detail=f"{len(lost)} damaged entries")
     return len(lost)
 
 
 def erase(store: Store, user: str) -> int:
     """From the log. A person who is still enrolled stays so."""
+    if ledger := ledger_of(store):
+        ledger.share_erasure(user)
     if count := log.erase(store, user):
         store.drop_snapshots()
         log.note_change(store, "erased", detail=f"one person, from {count} entries")

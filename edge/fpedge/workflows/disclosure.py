@@ -5,7 +5,6 @@ import io
 import re
 from base64 import b64encode
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -17,28 +16,6 @@ from fpedge.store.people import access_of
 COLUMNS = ("number", "time", "event", "user", "finger", "where", "detail")
 # Where a spreadsheet, splitting on any of the usual marks, would see a formula begin.
 _FORMULA = re.compile(r"(^|[,;\t\r\n])(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
-
-
-@dataclass(frozen=True)
-class Filter:
-    user: str | None = None
-    events: tuple[str, ...] = ()
-    since: str | None = None  # ISO 8601, in UTC
-    until: str | None = None
-
-    def passes(self, entry: log.Entry) -> bool:
-        return (
-            (not self.user or entry.is_about(self.user))
-            and (not self.events or entry.event in self.events)
-            and (self.since or "") <= entry.time < (self.until or "~")
-        )
-
-
-def search_log(store: Store, wanted: Filter) -> tuple[list[log.Entry], list[str]]:
-    """The entries, oldest first, and the ranges of numbers that were tampered with."""
-    lost: list[str] = []
-    store.count_rows()
-    return list(filter(wanted.passes, log.entries(store, lost))), lost
 
 
 def cells(entry: log.Entry) -> list[str]:
@@ -62,9 +39,9 @@ def disclose(store: Store, user: str, templates: bool = True) -> dict[str, Any]:
             "templates": [b64encode(view).decode() for view in record.views if templates],
             "proxy": record.proxy.hex(),
         }
-        for record in store.read().owned_by(user).values()
+        for record in store.records(store.fingers_of(user), set())
     ]
-    entries = [vars(entry) for entry in search_log(store, Filter(user))[0]]
+    entries = [vars(entry) for entry in log.search(store, log.Filter(user))[0]]
     if not (fingers or entries):
         raise InputError(f"the store holds nothing of {user}. `fpedge list` shows who is enrolled.")
     log.note_change(store, "exported", user=user)

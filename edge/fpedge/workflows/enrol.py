@@ -1,27 +1,27 @@
 """Add a finger to the store, if its impressions are one finger and nobody else's."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timezone
 
 import numpy as np
 
 from fpedge.arrays import Grey
 from fpedge.errors import EnrolmentError, InputError, UnusableCaptureError
+from fpedge.inference.loading import current_manifest
 from fpedge.inference.manifest import Manifest
 from fpedge.names import clean_finger, clean_name
 from fpedge.proxy.hfom import PRINTS, make_proxy
-from fpedge.quality.assessment import Quality
 from fpedge.recognition.calibration import threshold
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.mosaic import mosaic
 from fpedge.store import Record, Store
-from fpedge.store.contents import FINGER, is_of
 from fpedge.store.log import note_change
-from fpedge.workflows.access import Terms, change_access, require_known_schedule
+from fpedge.workflows.access import Terms, change_access, require_known
 from fpedge.workflows.learn import keep_networks
 from fpedge.workflows.roll import Roll
-from fpedge.workflows.sample import Sample, without_marks
+from fpedge.workflows.sample import Sample, best_first, without_marks
+from fpedge.workflows.sharing import ledger_of
 
 MOST_IMPRESSIONS = 16
 LONGEST_CONSENT = 200
@@ -33,7 +33,7 @@ SMALL_SENSOR = 0.23  # square inches, up to which two honest touches may share n
 class Enrolment:
     record: Record
     left_out: list[str]  # small or poor impressions that overlap no other
-    qualities: dict[str, Quality]
+    samples: Mapping[str, Sample]  # less any marks on the sensor
 
 
 @dataclass(frozen=True)
@@ -47,25 +47,29 @@ class Request:
 
 def enrol(store: Store, request: Request, samples: Mapping[str, Sample]) -> Enrolment:
     """`samples` are keyed by what an error should call them, such as their file names."""
-    user, finger = clean_name(request.user), clean_finger(request.finger)
-    contents = store.read()
-    earlier = contents.owned_by(user, finger)
-    others = Roll.of(store, (r for key, r in contents.records.items() if key not in earlier))
-    spelling = next((record.user for record in contents.owned_by(user).values()), user)
-    consent = request.consent or f"affirmed by {store.actor or 'whoever enrolled'}"
-    enrolment = prepare(spelling, finger, samples, others.manifests[0], consent)
+    enrolment = prepare(request.user, request.finger, samples, current_manifest())
+    return admit(store, Roll(store), request, enrolment)
+
+
+def admit(store: Store, roll: Roll, request: Request, enrolment: Enrolment) -> Enrolment:
+    """A refusal changes nothing."""
     require_possible(store, request)
-    _require_unclaimed(list(without_marks(list(samples.values()))), others)
+    user, finger = clean_name(request.user), clean_finger(request.finger)
+    user = next((own.user for own in store.records(store.fingers_of(user), set())), user)
+    consent = request.consent or f"affirmed by {store.actor or 'whoever enrolled'}"
+    record = replace(enrolment.record, user=user, finger=finger, consent=consent)
+    roll.follow(store)
+    _require_unclaimed(enrolment.samples.values(), roll, but=record.key)
     keep_networks(store)
-    store.add(enrolment.record)
-    note_change(store, "enrolled", user=spelling, finger=finger, detail=f"consent: {consent}")
-    change_access(store, spelling, request.terms)
-    return enrolment
+    store.add(record)
+    if ledger := ledger_of(store):
+        ledger.share_finger(record)
+    note_change(store, "enrolled", user=user, finger=finger, detail=f"consent: {consent}")
+    change_access(store, user, request.terms)
+    return replace(enrolment, record=record)
 
 
-def prepare(
-    user: str, finger: str, samples: Mapping[str, Sample], manifest: Manifest, consent: str = ""
-) -> Enrolment:
+def prepare(user: str, finger: str, samples: Mapping[str, Sample], manifest: Manifest) -> Enrolment:
     """All of an enrolment that needs no store."""
     require_count(len(samples))
     for label, sample in samples.items():
@@ -78,27 +82,24 @@ def prepare(
     record = Record(
         user=user,
         finger=finger,
-        enrolled=datetime.now(UTC).isoformat(timespec="seconds"),
+        enrolled=datetime.now(timezone.utc).isoformat(timespec="seconds"),
         templates=tuple(template.to_bytes() for template in kept),
         mosaics=(merged.to_bytes(),) if merged else (),
-        consent=consent,
         proxy=make_proxy(best_patches(kept.values()), np.random.default_rng()),
     )
-    return Enrolment(record, strays, {label: sample.quality for label, sample in samples.items()})
+    return Enrolment(record, strays, samples)
 
 
 def best_patches(samples: Iterable[Sample]) -> list[Grey]:
-    """Dry and wet prints come after every standard one."""
-    ranked = sorted(samples, key=lambda s: (s.quality.condition != "standard", -s.quality.score))
-    return [sample.patch() for sample in ranked[:PRINTS]]
+    return [sample.patch() for sample in best_first(samples)[:PRINTS]]
 
 
 def require_possible(store: Store, request: Request) -> None:
     user, finger = clean_name(request.user), clean_finger(request.finger)
-    require_known_schedule(store, request.terms)
+    require_known(store, request.terms)
     if len(request.consent or "") > LONGEST_CONSENT or not (request.consent or "").isprintable():
         raise InputError(f"the consent must be one line, of up to {LONGEST_CONSENT} characters.")
-    if any(is_of(key, user, finger) for key in store.names(FINGER)) and not request.replace:
+    if store.fingers_of(user, finger) and not request.replace:
         raise EnrolmentError(
             f"{user} already has a {finger}. Name another finger with -f, or add --replace."
         )
@@ -138,10 +139,10 @@ def _shows_little(sample: Sample) -> bool:
     return bool(inches.prod() <= SMALL_SENSOR) or not sample.quality.usable
 
 
-def _require_unclaimed(samples: list[Sample], others: Roll) -> None:
+def _require_unclaimed(samples: Iterable[Sample], roll: Roll, but: str) -> None:
     for sample in samples:
-        for score, holder in others.search(sample):
-            if score >= others.threshold:
+        for score, holder in roll.search(sample, but):
+            if score >= roll.threshold:
                 raise EnrolmentError(
                     f"this finger is already enrolled, as the {holder.finger} of {holder.user}. "
                     "Use another finger, or delete that one first."

@@ -13,8 +13,8 @@ from fpedge.quality.residue import Trace, stale_places
 from fpedge.recognition.extractor import extract
 from fpedge.recognition.template import Template
 from fpedge.store import Store
-from fpedge.store.contents import FINGER
 from fpedge.store.traces import StoredTrace, Traces, read_traces, write_traces
+from fpedge.store.vault import FINGER
 from fpedge.workflows.sample import Sample
 from fpedge_sensors.reader import Capture
 
@@ -43,7 +43,7 @@ class History:
         self._matched: deque[str] = deque(maxlen=DIGESTS)
 
     def load(self, store: Store) -> "History":
-        traces = read_traces(store, self._identity or "files")
+        traces = read_traces(store, reader_name(self._identity))
         known = {frame.digest for frame in self._owned}
         self._matched += [digest for digest in traces.digests if digest not in self._matched]
         for key, digest, template, strengths in (
@@ -54,13 +54,12 @@ class History:
         return self
 
     def save(self, store: Store) -> None:
-        enrolled = set(store.names(FINGER))
         touches = [
             StoredTrace(f.key, f.digest, f.trace.template.to_bytes().hex(), f.trace.strengths.hex())
             for f in self._owned
-            if f.key in enrolled
+            if f.key in store.names(FINGER, beside=f.key)
         ]
-        write_traces(store, self._identity or "files", Traces(list(self._matched), touches))
+        write_traces(store, reader_name(self._identity), Traces(list(self._matched), touches))
 
     def screen(self, capture: Capture, manifests: Sequence[Manifest]) -> Sample:
         """The frame, less whatever was on the sensor before this touch."""
@@ -98,6 +97,10 @@ class History:
         self._shown.append(digest)
         if trace.strengths:
             self._unowned.append(_Frame(digest, trace))
+
+
+def reader_name(identity: str | None) -> str:
+    return identity or "files"
 
 
 def _whatever_is_in(scan: Scan) -> Trace:

@@ -4,7 +4,7 @@ Only trusted views vouch for a new one, and only for minutiae close to those the
 So no chain of touches can carry a record off to other skin.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -13,11 +13,14 @@ import numpy as np
 from fpedge.arrays import Flags, Floats
 from fpedge.inference.generations import pack, shipped_manifest
 from fpedge.inference.loading import current_manifest
+from fpedge.inference.manifest import Manifest
 from fpedge.recognition.matcher import Gallery, paired_minutiae
 from fpedge.recognition.template import Template
-from fpedge.store import Record, Store
+from fpedge.store import Record, Site, Store
 from fpedge.store.contents import NETWORKS
-from fpedge.workflows.roll import CARRIED, Roll, Shelf, made_by
+from fpedge.store.log import note_change
+from fpedge.store.vault import FINGER
+from fpedge.workflows.roll import CARRIED, Roll, made_by
 from fpedge.workflows.sample import Sample
 
 MARGIN = 30  # over the threshold: a thousand times rarer than a false accept
@@ -45,26 +48,26 @@ class Lesson:
 
 def lesson_in(sample: Sample, record: Record, roll: Roll) -> Lesson | None:
     """What there is to learn from a `sample` that matched `record`."""
-    probe, current, *earlier = sample.template, *roll.shelves
+    probe, current, *earlier = sample.template, *roll.manifests
     if roll.is_current(record):
         known = Gallery(made_by(probe.generation, record.views)).evidence(probe)
-        if current.manifest.calibration.score(known).max() >= FAMILIAR:
+        if current.calibration.score(known).max() >= FAMILIAR:
             return None
         places = _vouched_places(sample, record, current, roll.threshold)
         return Lesson(record, probe.only(probe.near(places, REACH))) if len(places) else None
-    for shelf in earlier if sample.quality.usable else []:  # these few must serve for good
-        if len(places := _vouched_places(sample, record, shelf, roll.threshold)):
+    for manifest in earlier if sample.quality.usable else []:  # these few must serve for good
+        if len(places := _vouched_places(sample, record, manifest, roll.threshold)):
             kept = probe.near(places, REACH) & _within(probe, places)
             return Lesson(record, probe.only(kept), carried=True) if kept.any() else None
     return None
 
 
-def _vouched_places(sample: Sample, record: Record, shelf: Shelf, threshold: float) -> Floats:
+def _vouched_places(sample: Sample, record: Record, manifest: Manifest, threshold: float) -> Floats:
     """Where the sample pairs with the record's trusted views; nowhere unless the match is sure."""
-    if not (views := made_by(shelf.manifest.generation, record.trusted_views)):
+    if not (views := made_by(manifest.generation, record.trusted_views)):
         return np.zeros(0)
-    probe = sample.read_by(shelf.manifest)
-    scores = shelf.manifest.calibration.score(Gallery(views).evidence(probe))
+    probe = sample.read_by(manifest)
+    scores = manifest.calibration.score(Gallery(views).evidence(probe))
     if scores.max() < threshold + MARGIN:
         return np.zeros(0)
     vouching = [views[index] for index in np.flatnonzero(scores >= threshold)]
@@ -87,6 +90,16 @@ def remember(store: Store, lessons: Iterable[Lesson]) -> None:
                 store.keep("carried to", lesson.view.generation)
             keep_networks(store)
             store.add(lesson.taught_to(record))
+
+
+def switch_networks(site: Site, switch: Callable[[], None], generation: str) -> None:
+    """Only if every enrolled finger's networks are at hand, whichever are then in use."""
+    with site.open(write=True) as store:
+        if store.names(FINGER):
+            keep_networks(store)
+            Roll(store).require_complete()
+        note_change(store, "model", detail=f"generation {generation}")
+    switch()
 
 
 def keep_networks(store: Store) -> None:

@@ -1,103 +1,153 @@
 """Enrolled fingers, ready to be searched."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from fpedge.arrays import Floats
+from fpedge.arrays import Floats, Integers
 from fpedge.errors import ModelError
 from fpedge.inference.generations import manifests_for
+from fpedge.inference.loading import current_manifest
 from fpedge.inference.manifest import Manifest
 from fpedge.recognition.calibration import threshold
 from fpedge.recognition.matcher import Gallery
-from fpedge.recognition.template import Template, embeddings, generation_of
+from fpedge.recognition.sketch import SKETCH, likeliest
+from fpedge.recognition.template import Template, generation_of, packed_minutiae
 from fpedge.store import Record, Store
-from fpedge.store.contents import NETWORKS
+from fpedge.store.catalogue import Page, pages_of
+from fpedge.store.contents import NETWORKS, require_whole
 from fpedge.workflows.sample import Sample
 
-SHORTLIST = 3000  # views that a search compares in full; beyond this the embedding picks them
+FIRST = 4  # fingers that are compared in full; only if none matches does the search go on,
+FURTHER, ONE_IN = 20, 2500  # to this many, and one more for each so many in the store
 LEARNED_HELP = 25  # what a learned view can add to the trusted ones' score: it never acts alone
 CARRIED = 4  # views from which a finger no longer needs the networks that it was enrolled under
 
 
+class Candidate(NamedTuple):
+    score: float
+    record: Record
+
+
+@dataclass(frozen=True)
 class Shelf:
-    """The views that one generation of networks made."""
+    """The sketches that one generation of networks made."""
 
-    def __init__(self, records: Sequence[Record], manifest: Manifest) -> None:
-        self.manifest, self._records = manifest, records
-        own = [
-            (Template.from_bytes(data), owner, n >= len(record.trusted_views))
-            for owner, record in enumerate(records)
-            for n, data in enumerate(record.views)
-            if generation_of(data) == manifest.generation
-        ]
-        self.views = [view for view, _, _ in own]
-        self._owners = np.array([owner for _, owner, _ in own], int)
-        self._learned = np.array([learned for _, _, learned in own], bool)
+    manifest: Manifest
+    pages: list[Page]
 
-    def scores(self, probe: Template, most: int = SHORTLIST) -> Floats:
-        """Each record's best."""
-        if len(self.views) <= most:
-            chosen, gallery = np.arange(len(self.views)), self._gallery
-        else:
-            chosen = np.argpartition(self._embeddings @ -probe.embedding, most)[:most]
-            gallery = Gallery([self.views[index] for index in chosen])
-        scores = self.manifest.calibration.score(gallery.evidence(probe))
-        best = np.zeros((2, len(self._records)))
-        np.maximum.at(best, (self._learned[chosen].view(np.uint8), self._owners[chosen]), scores)
-        trusted, learned = best
-        return np.maximum(trusted, np.minimum(learned, trusted + LEARNED_HELP))
+    def shortlist(self, probe: Template) -> list[str]:
+        """Records' keys, the likeliest first."""
+        most = FURTHER + sum(map(len, self._sketches)) // ONE_IN
+        found = likeliest(probe, self._sketches, 3 * most)  # a finger may have several sketches
+        return list(dict.fromkeys(self.pages[page].keys[row] for page, row in found))[:most]
 
     @cached_property
-    def _gallery(self) -> Gallery:
-        return Gallery(self.views)
-
-    @cached_property
-    def _embeddings(self) -> Floats:
-        return embeddings(self.views)
+    def _sketches(self) -> list[Integers]:
+        return [np.frombuffer(page.sketches, SKETCH) for page in self.pages]
 
 
 class Roll:
-    def __init__(self, records: Iterable[Record], manifests: Sequence[Manifest]) -> None:
-        """The first of `manifests` is the current one."""
-        self.records, self.manifests = list(records), manifests
-        self.shelves = [Shelf(self.records, manifest) for manifest in manifests]
-        self.threshold = threshold(sum(len(shelf.views) for shelf in self.shelves))
+    """Everyone's fingers, or one `user`'s. It searches the store that it was last given."""
+
+    def __init__(self, store: Store, user: str | None = None) -> None:
+        self._user = user
+        self._pages: dict[str, Page] = {}
+        self._versions: dict[str, int] = {}
+        self._lost: set[str] = set()
+        self._networks: list[str] = []
+        self.manifests: list[Manifest] = []  # the current one first
+        self.follow(store)
 
     @classmethod
-    def of(cls, store: Store, records: Iterable[Record]) -> "Roll":
-        records = list(records)
-        needed = {generation_of(view) for record in records for view in record.trusted_views}
-        return cls(records, manifests_for(needed, lambda name: store.get(NETWORKS, name)))
+    def of(cls, records: Iterable[Record]) -> "Roll":
+        return cls(Store.in_memory(records))
 
-    def search(self, sample: Sample) -> list[tuple[float, Record]]:
-        """Best first: the records over the threshold, or else the nearest one."""
-        scores = np.zeros(len(self.records))
-        for shelf in (shelf for shelf in self.shelves if shelf.views):
-            scores = np.maximum(scores, shelf.scores(sample.read_by(shelf.manifest)))
-            if scores.max() >= self.threshold and self.is_current(self.records[scores.argmax()]):
+    def follow(self, store: Store) -> None:
+        """Only the pages that have changed are read."""
+        self._store, versions, known = store, store.catalogue(), self._versions
+        networks, self._networks = self._networks, store.names(NETWORKS)  # they may come later
+        if (versions, networks) == (known, self._networks) and self.manifests[:1] == [
+            current_manifest()
+        ]:
+            return
+        if self._user:
+            store.require_owned_by(self._user)
+            self._pages = pages_of(store.records(store.fingers_of(self._user), self._lost))
+        else:
+            self._pages = {
+                name: self._pages[name] if known.get(name) == version else store.page(name)
+                for name, version in versions.items()
+            }
+        self._generations: dict[str, list[Page]] = {}
+        for name, page in self._pages.items():
+            self._generations.setdefault(name.split()[0], []).extend([page] * bool(page.keys))
+        self.manifests = manifests_for(self._generations, lambda name: store.get(NETWORKS, name))
+        shelves = (Shelf(m, self._generations.get(m.generation, [])) for m in self.manifests)
+        self._shelves = [shelf for shelf in shelves if shelf.pages]
+        self.threshold = threshold(sum(sum(p.views) for one in self._shelves for p in one.pages))
+        self._versions = versions
+
+    def is_empty(self) -> bool:
+        return not self._pages
+
+    def search(self, sample: Sample, but: str = "") -> list[Candidate]:
+        """The fingers that were compared in full, in the order of their sketches' likeness."""
+        found: dict[str, Candidate] = {}
+        for shelf in self._shelves:
+            probe = sample.read_by(shelf.manifest)
+            keys = [key for key in shelf.shortlist(probe) if key != but]
+            for part in (keys[:FIRST], keys[FIRST:]):
+                records = list(self._store.records(part, self._lost))
+                scores = best_scores(probe, records, shelf.manifest).tolist()
+                for one in map(Candidate, scores, records):
+                    found[one.record.key] = best_of([one, found.get(one.record.key, one)])
+                if max(scores, default=0) >= self.threshold:
+                    break
+            best = best_of(found.values()) if found else None
+            if best and best.score >= self.threshold and self.is_current(best.record):
                 break
-        ranked = np.argsort(-scores)[: max(int((scores >= self.threshold).sum()), 1)]
-        return [(float(scores[index]), self.records[index]) for index in ranked]
+        return list(found.values())
 
     def is_current(self, record: Record) -> bool:
         generation = self.manifests[0].generation
         enrolled_under = generation_of(record.templates[0])
         return enrolled_under == generation or len(made_by(generation, record.carried)) >= CARRIED
 
-    def stranded(self) -> list[Record]:
-        """Those that none of the networks at hand can match."""
-        known = {manifest.generation for manifest in self.manifests}
-        return [r for r in self.records if known.isdisjoint(map(generation_of, r.trusted_views))]
-
-    def require_networks(self) -> None:
-        if stranded := self.stranded():
-            generation = generation_of(stranded[0].templates[0])
+    def require_complete(self) -> None:
+        """A finger that found no match may be one whose record, or networks, cannot be used."""
+        lost, self._lost = self._lost, set()
+        list(self._store.records(lost, self._lost))  # some may have been mended or deleted since
+        require_whole(self._lost)
+        missing = self._generations.keys() - {manifest.generation for manifest in self.manifests}
+        stranded = {key for of in missing for page in self._generations[of] for key in page.keys}
+        for shelf in self._shelves if stranded else []:
+            stranded.difference_update(*(page.keys for page in shelf.pages))
+        if stranded:
             raise ModelError(
-                f"the networks of generation {generation} are missing, "
+                f"the networks of generation {min(missing)} are missing, "
                 f"which {len(stranded)} finger(s) need. Install the latest fpedge."
             )
+
+
+def best_of(candidates: Iterable[Candidate]) -> Candidate:
+    return max(candidates, key=lambda candidate: candidate.score)
+
+
+def best_scores(probe: Template, records: Sequence[Record], manifest: Manifest) -> Floats:
+    """For each record, over its views of that generation."""
+    views, places = [], []
+    for owner, record in enumerate(records):
+        for learned, own in enumerate((record.trusted_views, record.learned)):
+            views += (usable := [v for v in own if generation_of(v) == manifest.generation])
+            places += [2 * owner + learned] * len(usable)
+    scores = manifest.calibration.score(Gallery(list(map(packed_minutiae, views))).evidence(probe))
+    best = np.zeros(2 * len(records))
+    np.maximum.at(best, np.array(places, int), scores)
+    return np.maximum(best[::2], np.minimum(best[1::2], best[::2] + LEARNED_HELP))
 
 
 def made_by(generation: str, views: Iterable[bytes]) -> list[Template]:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from fpedge.errors import InputError, LostError
 from fpedge.store import Site, Store, backup, phrase
-from fpedge.store.contents import FINGER
 from fpedge.store.log import note_change
+from fpedge.store.records import owner_of
+from fpedge.store.vault import FINGER
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,7 @@ def back_up(
 ) -> list[str]:
     """Returns what was too damaged to go in. `show` gets any new phrase, and the fingers' count."""
     with site.open() as store:
-        if not store.seal:
-            raise InputError(f"there is no store in {site.folder}. Enrol someone first.")
+        store.require_seal()
         known = None if new_phrase else store.fact(backup.RECIPIENT)
         words = None if known else phrase.new_phrase()
         recipient = phrase.public_key(words) if words else str(known)
@@ -39,27 +39,31 @@ def back_up(
 
 
 def restore(site: Site, kept: backup.Backup, replace: bool, dry_run: bool) -> list[Holder]:
+    from fpedge.sync.restoring import keeping_the_site
+
     with site.open(write=not dry_run, anew=True) as store:
         present = _present(store)
-        if not dry_run:
-            if site.exists() and (present or not store.seal):
-                if not replace:
-                    raise InputError(f"{site.folder} holds a store. Add --replace to replace it.")
-                store.snapshot("before-restore")
+        replacing = not dry_run and site.exists() and (present != set() or not store.seal)
+        if replacing and not replace:
+            raise InputError(f"{site.folder} holds a store. Add --replace to replace it.")
+        with keeping_the_site(store):
             backup.restore(store, kept)
-            note_change(store, "restored", detail=f"the backup of {kept.made}")
+        if replacing:
+            store.snapshot("before-restore")
+        note_change(store, "restored", detail=f"the backup of {kept.made}")
+        restored = [(r.user, r.finger, r.key) for r in store.records(store.names(FINGER), set())]
     if not dry_run:
         site.finish_restoring()
     people: dict[str, Holder] = {}
-    for record in sorted(kept.records(), key=lambda r: (r.user.casefold(), r.finger)):
-        so_far = people.get(record.user, Holder(record.user, [], False))
-        regained = so_far.regained or record.key not in present
-        people[record.user] = Holder(record.user, [*so_far.fingers, record.finger], regained)
+    for user, finger, key in sorted(restored, key=lambda one: owner_of(one[2])):
+        so_far = people.get(user, Holder(user, [], False))
+        regained = so_far.regained or key not in (present or ())
+        people[user] = Holder(user, [*so_far.fingers, finger], regained)
     return list(people.values())
 
 
-def _present(store: Store) -> set[str]:
+def _present(store: Store) -> set[str] | None:
     try:
         return set(store.names(FINGER))
     except LostError:
-        return {"unknown"}
+        return None  # there are some, but which is not known

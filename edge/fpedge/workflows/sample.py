@@ -11,7 +11,6 @@ from fpedge.imaging.files import ImageSource, load_scan
 from fpedge.imaging.scan import Scan
 from fpedge.inference.loading import current_networks, current_skin, load_networks
 from fpedge.inference.manifest import Manifest
-from fpedge.proxy.hfom import cut_patch
 from fpedge.quality.assessment import REPEATED, Look, Quality, assess
 from fpedge.quality.residue import REACH, Trace, fixed_places
 from fpedge.recognition.extractor import Networks, extract
@@ -65,10 +64,17 @@ class Sample:
         return self._earlier[manifest]
 
     def patch(self) -> Grey:
+        from fpedge.proxy.hfom import cut_patch  # it brings the generator, which no touch needs
+
         return cut_patch(self.scan.pixels, self.template.middle)
 
     def _fresh(self, template: Template) -> Template:
         return template.only(~template.near(self.stale, REACH)) if len(self.stale) else template
+
+
+def best_first(samples: Iterable[Sample]) -> list[Sample]:
+    """Dry and wet prints come after every standard one."""
+    return sorted(samples, key=lambda s: (s.quality.condition != "standard", -s.quality.score))
 
 
 def without_marks(samples: Sequence[Sample]) -> Iterable[Sample]:

@@ -5,22 +5,25 @@ from typing import Literal
 
 from fpedge.quality.assessment import Quality
 from fpedge.store import Record
-from fpedge.workflows.roll import Roll
+from fpedge.workflows.roll import Candidate, Roll, best_of, best_scores
 from fpedge.workflows.sample import Sample
 
 WRONG_SCALES = (0.8, 0.9, 1.11, 1.25)
-LIKELIEST = 32  # views that a rescaled probe is tried on
+LIKELIEST = 2  # fingers that a rescaled probe is tried on; a sketch knows no scale
+
+Result = Literal["match", "no-match", "retry"]
 
 
 @dataclass(frozen=True)
 class Verdict:
     """Only a `no-match` is a failed attempt: a good, new capture of a finger that nobody holds."""
 
-    result: Literal["match", "no-match", "retry"]
+    result: Result
     score: float = 0.0
     nearest: Record | None = field(default=None, repr=False)
     hint: str | None = None
     quality: Quality = field(default_factory=Quality)
+    misread: bool = False  # the hint is about the resolution, for whoever set the reader up
 
     @property
     def record(self) -> Record | None:
@@ -32,26 +35,29 @@ def verify(sample: Sample, roll: Roll) -> Verdict:
     quality = sample.quality
     if quality.fault:
         return Verdict("retry", hint=quality.hint, quality=quality)
-    if not roll.records:
+    if roll.is_empty():
         hint = "Nobody is enrolled. Run `fpedge enroll` first."
         return Verdict("no-match" if quality.usable else "retry", hint=hint, quality=quality)
-    (best, nearest), *others = roll.search(sample)
-    if best < roll.threshold:
-        resolution = _resolution_hint(sample, roll)
-        failed = quality.usable and not resolution
-        return Verdict(
-            "no-match" if failed else "retry", best, nearest, resolution or quality.hint, quality
-        )
-    if not all(record.belongs_to(nearest.user) for _, record in others):
+    found = roll.search(sample)
+    best, nearest = best_of(found) if found else (0.0, None)
+    if not nearest or best < roll.threshold:
+        if advice := _resolution_hint(sample, found, roll):
+            return Verdict("retry", best, nearest, advice, quality, misread=True)
+        result: Result = "no-match" if quality.usable else "retry"
+        return Verdict(result, best, nearest, quality.hint, quality)
+    if any(s >= roll.threshold and not other.belongs_to(nearest.user) for s, other in found):
         hint = "The image matches two people. Show one finger alone."
         return Verdict("retry", best, nearest, hint, quality)
     return Verdict("match", best, nearest, quality.hint, quality)
 
 
-def _resolution_hint(sample: Sample, roll: Roll) -> str | None:
+def _resolution_hint(sample: Sample, found: list[Candidate], roll: Roll) -> str | None:
     """A match at another scale is only reported: accepting it would multiply a stranger's odds."""
-    probe, shelf = sample.template, roll.shelves[0]
-    score, scale = max((shelf.scores(probe.scaled(s), LIKELIEST).max(), s) for s in WRONG_SCALES)
+    probe, records = sample.template, [record for _, record in found[:LIKELIEST]]
+    score, scale = max(
+        (best_scores(probe.scaled(scale), records, roll.manifests[0]).max(initial=0), scale)
+        for scale in WRONG_SCALES
+    )
     if score < roll.threshold:
         return None
     return (

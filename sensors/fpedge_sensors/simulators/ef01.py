@@ -51,7 +51,7 @@ class R307(Module):
                 self._obey(op, payload[1:])
 
     def _obey(self, op: int, arguments: bytes) -> None:
-        number = int.from_bytes(arguments)
+        number = int.from_bytes(arguments, "big")
         match op:
             case Op.VERIFY_PASSWORD:
                 self._verified = number == self.password
@@ -76,7 +76,7 @@ class R307(Module):
                 self.templates = 0
                 self._reply(Code.OK)
             case Op.COUNT_TEMPLATES:
-                self._reply(Code.OK, self.templates.to_bytes(2))
+                self._reply(Code.OK, self.templates.to_bytes(2, "big"))
             case _:
                 self._reply(Code.BAD_PACKET)
 

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Event, Thread
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal
 
 import cv2
 import numpy as np
 from serial.serialposix import TCGETS2
+from typing_extensions import Self
 
 from fpedge_sensors.reader import Pixels
 

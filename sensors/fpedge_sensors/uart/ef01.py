@@ -39,7 +39,7 @@ class Ef01Reader(Reader):
         """Bring `info` up to date. A module with no product page is known by its image's size."""
         model, _, serial, *_ = PRODUCT.unpack(self._product.ljust(PRODUCT.size, b"\0"))
         name = model.strip(b"\0 ").decode("ascii", "replace") or "EF01 module"
-        secret = self.link.password.to_bytes(4) if self.link.password != FACTORY[1] else b""
+        secret = self.link.password.to_bytes(4, "big") if self.link.password != FACTORY[1] else b""
         marks = serial.strip(b"\0") + secret
         identity = f"{name} {hashlib.sha256(marks).hexdigest()[:12] if marks else '(no serial)'}"
         details: dict[str, str | int] = {"port": self.link.line.name, "baud": self.link.baud}

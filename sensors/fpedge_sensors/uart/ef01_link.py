@@ -32,7 +32,7 @@ class Ef01Link:
 
     def greet(self, patience: float) -> bool | None:
         """Whether the module accepts our password; None if nothing answers."""
-        answer = self.ask_once(Op.VERIFY_PASSWORD, self.password.to_bytes(4), patience)
+        answer = self.ask_once(Op.VERIFY_PASSWORD, self.password.to_bytes(4, "big"), patience)
         return None if answer is None else answer[0] == Code.OK
 
     def ask_once(self, op: Op, arguments: bytes, patience: float) -> bytes | None:
@@ -64,7 +64,7 @@ class Ef01Link:
         return answer[1:]
 
     def require_password(self) -> None:
-        if self.ask(Op.VERIFY_PASSWORD, self.password.to_bytes(4))[0] != Code.OK:
+        if self.ask(Op.VERIFY_PASSWORD, self.password.to_bytes(4, "big"))[0] != Code.OK:
             raise SwappedError(
                 f"the module on {self.line.name} no longer accepts its password: it may have been "
                 "swapped. Check it, then run `fpedge reader pair`."

@@ -62,7 +62,7 @@ class Packet(NamedTuple):
 
     def to_bytes(self) -> bytes:
         body = HEADER.pack(START, self.address, self.kind, len(self.payload) + 2) + self.payload
-        return body + (sum(body[6:]) & 0xFFFF).to_bytes(2)
+        return body + (sum(body[6:]) & 0xFFFF).to_bytes(2, "big")
 
 
 class Parser:

@@ -108,7 +108,7 @@ class SecugenReader(Reader):
 
     def _expose(self, registers: str, exposure: int) -> None:
         self._set(registers)
-        self._device.command(EXPOSURE, 0, 0, exposure.to_bytes(2) + b"\0\0")
+        self._device.command(EXPOSURE, 0, 0, exposure.to_bytes(2, "big") + b"\0\0")
 
     def _set(self, registers: str, read_back: bool = False) -> None:
         for setting in registers.split():

@@ -14,12 +14,12 @@ class Frame(NamedTuple):
 
     def to_bytes(self) -> bytes:
         size = self.sequence << 12 | len(self.payload)
-        body = bytes([self.kind]) + size.to_bytes(2) + self.payload
+        body = bytes([self.kind]) + size.to_bytes(2, "big") + self.payload
         return START + body + binascii.crc_hqx(body, 0).to_bytes(2, "little")
 
 
 def frame_size(start: bytes) -> int:
-    return OVERHEAD + (int.from_bytes(start[5:7]) & 0xFFF)
+    return OVERHEAD + (int.from_bytes(start[5:7], "big") & 0xFFF)
 
 
 def parse(data: bytes) -> Frame | None:

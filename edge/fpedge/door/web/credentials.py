@@ -4,7 +4,7 @@ import hmac
 import secrets
 import socket
 import unicodedata
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
@@ -56,7 +56,10 @@ def _hashed(password: str, salt: str) -> str:
 
 
 def _self_signed(hosts: list[str]) -> str:
-    key, since = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC) - timedelta(days=1)
+    key, since = (
+        ec.generate_private_key(ec.SECP256R1()),
+        datetime.now(timezone.utc) - timedelta(days=1),
+    )
     name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "fpedge")])
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())

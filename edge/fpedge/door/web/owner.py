@@ -17,16 +17,19 @@ from fpedge.door.web import guard
 from fpedge.door.web.credentials import PASSWORD
 from fpedge.door.web.enrolling import ACTOR, Enrolling
 from fpedge.errors import InputError
-from fpedge.names import FINGERS, clean_finger, clean_name
+from fpedge.names import FINGERS, clean_finger, clean_name, person_key
 from fpedge.proxy.glyphs import picture
 from fpedge.schedule import EXAMPLE, parse_end
 from fpedge.store import Record, Site, backup
 from fpedge.store.clock import local
+from fpedge.store.log import Filter, search
 from fpedge.store.people import Role, access_of
+from fpedge.store.records import owner_of
+from fpedge.store.vault import FINGER
 from fpedge.workflows import access, delete, disclosure
 from fpedge.workflows.enrol import Request, require_count, require_possible
 
-SHOWN_ENTRIES = 200
+SHOWN_ENTRIES, SHOWN_PEOPLE = 200, 60
 
 owner = Blueprint("owner", __name__, url_prefix="/owner")
 
@@ -86,11 +89,14 @@ def logout() -> Reply:
 @owner.get("/")
 def people() -> Reply:
     fingers: dict[str, list[Record]] = {}
+    sought = person_key(request.args.get("find", "").strip())
     with _site().open() as store:
-        for record in sorted(store.read().records.values(), key=lambda r: r.user.casefold()):
-            fingers.setdefault(record.user, []).append(record)
+        found = sorted({p for p, _ in map(owner_of, store.names(FINGER)) if sought in p})
+        for person in found[:SHOWN_PEOPLE]:
+            for record in store.records(store.fingers_of(person), set()):
+                fingers.setdefault(record.user, []).append(record)
         terms = {user: access.describe_access(access_of(store, user)) for user in fingers}
-    return render_template("people.html", fingers=fingers, terms=terms)
+    return render_template("people.html", fingers=fingers, terms=terms, total=len(found))
 
 
 @owner.get("/proxy")
@@ -104,7 +110,7 @@ def proxy() -> Reply:
 @owner.get("/person")
 def person() -> Reply:
     with _site().open() as store:
-        records = list(store.read().require_owned_by(request.args["name"]).values())
+        records = store.require_owned_by(request.args["name"])
         terms, known = access_of(store, records[0].user), access.schedules(store)
     until = f"{local(datetime.fromisoformat(terms.until)):%Y-%m-%dT%H:%M}" if terms.until else ""
     return render_template(
@@ -191,9 +197,9 @@ def schedules() -> Reply:
 @owner.get("/log")
 def log() -> Reply:
     user, event = (request.args.get(key, "").strip() for key in ("user", "event"))
-    wanted = disclosure.Filter(user and clean_name(user), (event,) * bool(event))
+    wanted = Filter(user and clean_name(user), (event,) * bool(event))
     with _site().open() as store:
-        entries, lost = disclosure.search_log(store, wanted)
+        entries, lost = search(store, wanted)
     if "csv" in request.args:
         return _download(disclosure.as_csv(entries), "log.csv")
     rows = [disclosure.cells(entry) for entry in entries[::-1][:SHOWN_ENTRIES]]

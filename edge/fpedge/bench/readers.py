@@ -26,7 +26,7 @@ def time_readers() -> Iterator[dict[str, Any]]:
     prints = [sample_images(finger, 4 + TOUCHES) for finger in range(FINGERS)]
     enrolments = [{str(n): Sample.read(image) for n, image in enumerate(own[:4])} for own in prints]
     records = [prepare(str(n), "", own, manifest).record for n, own in enumerate(enrolments)]
-    roll = Roll(records, [manifest])
+    roll = Roll.of(records)
     for model, baud in SETUPS:
         with (
             simulate(model, prints[2][4:], baud=baud, timed=True) as module,

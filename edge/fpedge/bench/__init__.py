@@ -1,0 +1,1 @@
+"""Latency and memory on this device, beside nbis-py where that is installed."""

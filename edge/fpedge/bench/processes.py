@@ -1,0 +1,87 @@
+"""Whole commands and the service, from a cold start, on a store of the benchmark's own."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+from fpedge.bench.stopwatch import Stopwatch
+from fpedge.errors import FpedgeError
+from fpedge.store import Site
+
+RUNS, TOUCHES = 7, 20
+BASELINE = "import numpy, cv2, onnxruntime"
+# A child's own `ru_maxrss` starts from its parent's.
+MEASURED = (
+    "import sys; from fpedge.cli.main import run; run(sys.argv[1:]); "
+    "print(open('/proc/self/status').read())"
+)
+
+
+def time_commands(site: Site, images: Sequence[Path]) -> dict[str, Any]:
+    """Each image is verified once, so that a match has something to learn."""
+    watch = Stopwatch()
+
+    def python(*arguments: str | Path) -> str:
+        command = [sys.executable, *arguments]
+        done = subprocess.run(command, env=_environment(site), capture_output=True, text=True)
+        if done.returncode not in (0, 1, 3):
+            raise FpedgeError(f"a command of the benchmark failed: {done.stderr.strip()}")
+        return done.stdout
+
+    for run in range(RUNS):
+        watch.timed(BASELINE, python)("-c", BASELINE)
+        watch.timed("fpedge --help", python)("-m", "fpedge", "--help")
+        watch.timed("fpedge list", python)("-m", "fpedge", "list")
+        watch.timed("fpedge verify", python)("-m", "fpedge", "verify", images[run % len(images)])
+    times = watch.milliseconds()
+    return {
+        "ms": times,
+        "verify_in_imports": times["fpedge verify"]["p50"] / times[BASELINE]["p50"],
+        "verify_peak_mb": peak_megabytes(python("-c", MEASURED, "verify", images[0])),
+    }
+
+
+def time_service(site: Site, images: Sequence[Path]) -> dict[str, Any]:
+    """With its page, no pins, and a folder for a reader."""
+    watch, touches = Stopwatch(), site.folder.parent / "touches"
+    touches.mkdir(exist_ok=True)
+    for number, image in enumerate(images[:TOUCHES]):
+        shutil.copyfile(image, touches / f"{number}.png")
+    command = [sys.executable, "-m", "fpedge", "serve", "--json", "--reader", str(touches)]
+    with subprocess.Popen(
+        command, env=_environment(site), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as service:
+        events, ready = tee(json.loads(line) for line in service.stdout or [])
+        try:
+            watch.timed("service ready", next)(e for e in ready if e.get("event") == "ready")
+            for _ in images[:TOUCHES]:
+                next(event for event in events if event.get("result"))
+            peak = peak_megabytes(Path(f"/proc/{service.pid}/status").read_text())
+        except StopIteration:
+            raise FpedgeError("the benchmark's service stopped. Run `fpedge doctor`.") from None
+        finally:
+            service.terminate()
+    return {"ms": watch.milliseconds(), "service_peak_mb": peak}
+
+
+def peak_megabytes(status: str) -> int:
+    return round(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6)
+
+
+def _environment(site: Site) -> dict[str, str]:
+    """Nothing of the user's door: not its store, settings or readers."""
+    (settings := site.folder.parent / "door.toml").write_text("[page]\nport = 0\n")
+    return os.environ | {
+        "FPEDGE_STORE": str(site.folder),
+        "FPEDGE_KEY_FILE": str(site.keys.ring.path),
+        "FPEDGE_CONFIG": str(settings),
+        "FPEDGE_READERS_FILE": str(site.folder.parent / "readers.json"),
+        "ORT_DISABLE_TELEMETRY": "1",
+    }

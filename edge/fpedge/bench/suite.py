@@ -1,0 +1,68 @@
+"""The whole benchmark, as one section after another."""
+
+import platform
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from fpedge import __version__, board
+from fpedge.bench import galleries, processes
+from fpedge.bench.images import time_images, write_synthetic
+from fpedge.cores import core_count
+from fpedge.evaluation.dataset import image_files
+from fpedge.inference.loading import backend_for, current_manifest
+from fpedge.inference.manifest import NETWORKS
+from fpedge.places import cache_folder
+from fpedge.store import Site
+
+Section = dict[str, Any]
+
+COMMANDS_AT, SERVICE_FROM = 100, 1000  # fingers
+
+
+def run_suite(folders: Sequence[Path], dpi: float | None, most_fingers: int) -> Iterator[Section]:
+    sizes = [*(10**n for n in range(7) if 10**n < most_fingers), most_fingers]
+    throttled = board.throttlings()
+    # Not in /tmp, which may be memory: the store's writes should cost what they do at the door.
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as name:
+        scratch, files = Path(name), []
+        for folder in folders or [write_synthetic(scratch / "synthetic")]:
+            files += (own := image_files(folder))
+            yield {"set": folder.resolve().name, **time_images(own, dpi)}
+        if not (owners := galleries.owners_in(files, dpi)):
+            owners = galleries.owners_in(image_files(write_synthetic(scratch / "synthetic")), None)
+        site, strangers = Site.within(scratch), galleries.strangers_like(owners)
+        for size in galleries.grow_store(site, owners, sizes):
+            section = galleries.time_store(site, owners[:size], strangers)
+            images = [owner.file for owner in owners[:size]]
+            if size >= min(SERVICE_FROM, most_fingers):
+                service = processes.time_service(site, images)
+                section |= service | {"ms": section["ms"] | service["ms"]}
+            yield {"set": f"{size} fingers", "fingers": size, **section}
+            if size == min(COMMANDS_AT, most_fingers):
+                yield {"set": f"cold start, {size} people", **processes.time_commands(site, images)}
+    yield _machine(throttled)
+
+
+def _machine(throttled_before: int | None) -> Section:
+    manifest, throttled = current_manifest(), board.throttlings()
+    backend = backend_for(manifest)
+    return {
+        "set": "machine",
+        "board": board.name(),
+        "machine": platform.machine(),
+        "cores": core_count(),
+        "threads": 1,
+        "back_end": backend.describe(),
+        "python": platform.python_version(),
+        "fpedge": __version__,
+        "generation": manifest.generation,
+        "model_bytes": {name: len(manifest.read(f"{name}.{backend.form}")) for name in NETWORKS},
+        "peak_memory_mb": processes.peak_megabytes(Path("/proc/self/status").read_text()),
+        "temperature_c": board.temperature(),
+        "throttled": None
+        if throttled is None
+        else throttled != throttled_before or board.is_throttled(),
+    }

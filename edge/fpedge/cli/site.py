@@ -1,0 +1,275 @@
+"""`site`: many doors, one set of people."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fpedge.cli.access import name_argument
+from fpedge.cli.options import PATH, json_option, store_option
+from fpedge.cli.output import Output, Status, table
+from fpedge.cli.place import chosen_site, chosen_store, secret
+from fpedge.cli.touching import confirm, yes_option
+from fpedge.errors import FpedgeError, InputError, require_extra
+
+if TYPE_CHECKING:
+    from fpedge.sync.membership import Broker
+    from fpedge.sync.peer import Peer
+
+URL = "mqtts://USER@HOST:PORT, or mqtt:// for no TLS. FPEDGE_BROKER_PASSWORD holds the password."
+CERTIFICATE = re.compile("-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----")
+ca_option = click.option(
+    "--ca-file", type=PATH, help="Who signed the broker's certificate, as PEM."
+)
+
+
+@click.group(invoke_without_command=True)
+@store_option
+@json_option
+@click.pass_context
+def site(context: click.Context) -> Status | None:
+    """Catch up, and show each door and what it has not confirmed; or change the site.
+
+    Exits 4 while a deletion or suspension is unconfirmed.
+    """
+    return None if context.invoked_subcommand else _status(context.obj)
+
+
+def _command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
+    def add(function: Callable[..., Any]) -> click.Command:
+        return site.command(name)(store_option(json_option(click.pass_obj(function))))
+
+    return add
+
+
+@_command()
+@click.option("--broker", "url", required=True, metavar="URL", help=URL)
+@click.option("--name", default="desk", show_default=True, help="Of this member.")
+@click.option("--door", is_flag=True, help="This member has a lock.")
+@ca_option
+def create(out: Output, url: str, name: str, door: bool, ca_file: Path | None) -> None:
+    """Make this store the desk of a new site. Whoever is enrolled here becomes the site's."""
+    from fpedge.names import clean_name
+    from fpedge.sync.governing import found
+
+    broker = _broker(url, ca_file)
+    with chosen_store(write=True) as store:
+        found(store, clean_name(name), not door, broker)
+    then = "Next: `fpedge site invite DOOR` for each door, and `fpedge backup FILE`."
+    out.result({"result": "created", "name": name}, f"This is {name}, of a new site. {then}")
+
+
+@_command()
+@name_argument
+@click.option("--desk", is_flag=True, help="It has no lock, so nobody waits for it to confirm.")
+@click.option(
+    "--minutes", type=click.FloatRange(0, 1440), default=15.0, show_default=True, help="To wait."
+)
+def invite(out: Output, name: str, desk: bool, minutes: float) -> None:
+    """Print a code with which the door NAME joins, and wait until it has."""
+    _require_paho()
+    from fpedge.sync import errands
+
+    def show(code: str) -> None:
+        out.result({"code": code}, f"At {name}, run:", "", f"    fpedge site join {code}", "")
+
+    errands.invite(chosen_site(), name, desk, show, 60 * minutes)
+    _settled()
+    out.result({"result": "admitted", "name": name}, f"{name} has joined.")
+
+
+@_command()
+@click.argument("code")
+@click.option(
+    "--broker", "url", metavar="URL", help=f"If not as at the desk, or with a user: {URL}"
+)
+@click.option("--bring-people", is_flag=True, help="Let whoever is enrolled here into the site.")
+@ca_option
+def join(out: Output, code: str, url: str | None, bring_people: bool, ca_file: Path | None) -> None:
+    """Add this door to a site, with the CODE that `fpedge site invite` printed at the desk."""
+    _require_paho()
+    from fpedge.store.vault import FINGER
+    from fpedge.sync import errands, governing
+
+    invitation = errands.Invitation.from_code(code)
+    with chosen_store() as store:
+        governing.require_free(store)
+        if (count := len(store.names(FINGER))) and not bring_people:
+            raise InputError(
+                f"{count} finger(s) are enrolled here, and would open every door of the site. "
+                "Add --bring-people, or delete them."
+            )
+    host = f"[{invitation.host}]" if ":" in invitation.host else invitation.host
+    url = url or f"mqtt{'s' * invitation.tls}://{host}:{invitation.port}"
+    name = errands.join(chosen_site(), invitation, _broker(url, ca_file)).me.name
+    _settled()
+    out.result(
+        {"result": "joined", "name": name}, f"This is now {name}. The service keeps it in step."
+    )
+
+
+@_command()
+@name_argument
+def revoke(out: Output, name: str) -> None:
+    """Remove the door NAME, as when it is stolen, and give the others a new key."""
+    _require_paho()
+    from fpedge.sync import errands, governing
+
+    with chosen_store(write=True) as store:
+        people = governing.revoke(store, name)
+    out.result(
+        {"result": "revoked", "name": name, "enrolled_there": people},
+        f"Revoked {name}. Close its account at the broker too.",
+        *[f"Check these people, who were enrolled there: {', '.join(people)}"] * bool(people),
+    )
+    with errands.caught_up(chosen_site()) as peer:
+        _settled()
+        if behind := _names(
+            peer, peer.own.roster.terms.members.keys() - peer.in_step() - {peer.own.id}
+        ):
+            out.warn(f"these get the new key when they next connect: {', '.join(behind)}")
+
+
+@_command()
+@click.option("--follow", is_flag=True, help="Stay connected, as a desk with no service may.")
+def sync(out: Output, follow: bool) -> Status:
+    """Exchange changes now. Commands that change anything do so by themselves."""
+    from fpedge.sync import errands
+
+    status = _status(out)
+    if follow:
+        with errands.caught_up(chosen_site()) as peer:
+            while True:
+                peer.turn()
+    return status
+
+
+@_command("broker")
+@click.argument("url")
+@ca_option
+def change_broker(out: Output, url: str, ca_file: Path | None) -> None:
+    """Give this member another broker, user or password."""
+    from msgspec.structs import replace
+
+    from fpedge.sync.membership import Membership
+
+    broker = _broker(url, ca_file)
+    with chosen_store(write=True) as store:
+        replace(Membership.required(store), broker=broker).keep(store)
+    out.result({"result": "changed"}, f"This member now uses {broker.host}:{broker.port}.")
+
+
+@_command("trust-backup")
+@yes_option
+def trust_backup(out: Output, yes: bool) -> None:
+    """Open for the people in a restored backup, though no other member has been heard."""
+    from fpedge.store.log import note_change
+    from fpedge.store.people import Standing, set_standing
+    from fpedge.sync.membership import Membership
+
+    confirm(
+        yes, "Let in whoever was deleted or suspended since the backup, until the site is heard?"
+    )
+    with chosen_store(write=True) as store:
+        set_standing(store, Standing(Membership.required(store).me.name))
+        note_change(store, "site", detail="trusted a backup")
+    out.result({"result": "trusted"}, "This member now goes by what it holds.")
+
+
+@_command()
+@yes_option
+def leave(out: Output, yes: bool) -> None:
+    """Make this a door of its own. Its people stay, and the site's deletions no longer reach it."""
+    from fpedge.sync import governing
+    from fpedge.sync.membership import Membership
+
+    confirm(yes, "Leave the site? If this is its desk, no door can be added or revoked again.")
+    with chosen_store(write=True) as store:
+        Membership.required(store)
+        governing.leave(store, "left")
+    out.result({"result": "left"}, "Left the site. Revoke this member at the desk.")
+
+
+def pass_on_changes(out: Output) -> None:
+    """After a command that changed what the site shares. The change stands whatever happens."""
+    from fpedge.store.people import standing_of
+    from fpedge.sync.confirmations import unconfirmed
+
+    with chosen_store() as store:
+        if not standing_of(store).door:
+            return
+    try:
+        _require_paho()
+        from fpedge.sync import errands
+
+        with errands.caught_up(chosen_site()) as peer, chosen_store() as store:
+            waiting = {door for one in unconfirmed(store) for door in one.doors}
+        if waiting:
+            out.warn(f"not yet confirmed by {', '.join(_names(peer, waiting))}. See `fpedge site`.")
+    except FpedgeError as error:
+        out.warn(f"{error} The change has not reached the doors: run `fpedge site sync`.")
+
+
+def _status(out: Output) -> Status:
+    _require_paho()
+    from contextlib import closing
+
+    from fpedge.sync import errands
+    from fpedge.sync.confirmations import unconfirmed
+    from fpedge.sync.peer import Peer
+
+    with closing(Peer(chosen_site())) as peer:
+        members = peer.own.roster.terms.members.keys() - {peer.own.id}
+        try:
+            errands.settle(peer, lambda: members <= peer.in_step())
+        except FpedgeError as error:
+            out.warn(str(error))
+    _settled()
+    with chosen_store() as store:
+        waiting = unconfirmed(store)
+    heard, rows = {contact.member for contact in peer.contacts.values()}, []
+    states = dict.fromkeys(heard, "behind") | dict.fromkeys(peer.in_step(), "in step")
+    for name, member in sorted(peer.own.roster.terms.members.items(), key=lambda m: m[1].name):
+        state = "here" if name == peer.own.id else states.get(name, "away")
+        own = [{"user": one.user, "change": one.change} for one in waiting if name in one.doors]
+        kind = "desk" if member.desk else "door"
+        out.result({"name": member.name, "kind": kind, "state": state, "unconfirmed": own})
+        rows.append(
+            [member.name, kind, state, ", ".join("{user} {change}".format(**one) for one in own)]
+        )
+    out.text(*table([["NAME", "KIND", "STATE", "NOT CONFIRMED"], *rows]))
+    return Status.FAILURE if waiting or peer.link.problem else Status.DONE
+
+
+def _names(peer: "Peer", members: set[str]) -> list[str]:
+    return sorted(
+        one.name for name, one in peer.own.roster.terms.members.items() if name in members
+    )
+
+
+def _settled() -> None:
+    chosen_site().committed.clear()
+
+
+def _require_paho() -> None:
+    require_extra("door", "a site", "paho")
+
+
+def _broker(url: str, ca_file: Path | None) -> "Broker":
+    import ssl
+
+    from msgspec.structs import replace
+
+    from fpedge.sync.membership import Broker
+
+    broker, authority = Broker.at(url), None
+    if ca_file:
+        try:
+            authority = "\n".join(CERTIFICATE.findall(ca_file.read_text("utf-8-sig"))) or "none"
+            ssl.create_default_context(cadata=authority)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{ca_file}: {error}. Name a PEM file.") from error
+    password = broker.username and secret("FPEDGE_BROKER_PASSWORD", "The broker's password")
+    return replace(broker, password=password, authority=authority)

@@ -1,0 +1,50 @@
+"""The service's thread that keeps a site's door in step. The door never waits for it."""
+
+import time
+from contextlib import closing
+from threading import Thread
+
+from fpedge.door.health import Health
+from fpedge.errors import explain, require_extra
+from fpedge.store import Site
+from fpedge.store.people import AWAITING, standing_of
+
+RETRY_SECONDS = 1.0
+
+
+class Syncing:
+    def __init__(self, site: Site, health: Health) -> None:
+        self._site, self._health, self._stopping = site, health, False
+        self._thread: Thread | None = None
+        self._is_member = False
+
+    def follow_store(self) -> None:
+        """A store may join a site while the service runs."""
+        with self._site.open() as store:
+            standing = standing_of(store)
+        mend = "Connect it, or run `fpedge site trust-backup`."
+        self._health.report("restore", f"{AWAITING}. {mend}" if standing.awaiting else None)
+        self._is_member = bool(standing.door)
+        if self._is_member and not (self._thread and self._thread.is_alive()):
+            self._thread = Thread(target=self._run, daemon=True)
+            self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        if self._thread:
+            self._thread.join(2)
+
+    def _run(self) -> None:
+        while self._is_member and not self._stopping:
+            try:
+                require_extra("door", "a site", "paho")
+                from fpedge.sync.peer import Peer
+
+                with closing(Peer(self._site)) as peer:
+                    while not self._stopping:
+                        peer.turn()
+                        self._health.report("site", peer.link.problem)
+            except Exception as error:  # whatever it was, a deletion must still get through
+                self._health.report("site", explain(error))
+                time.sleep(RETRY_SECONDS)
+        self._health.report("site", None)

@@ -1,0 +1,1 @@
+"""Four papers, repeated with the one training pipeline and the one evaluator."""
