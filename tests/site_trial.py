@@ -26,7 +26,8 @@ YEAR = 365 * 86400
 def timed(work):
     began = time.monotonic()
     work()
-    return round(time.monotonic() - began, 2)
+    print(seconds := round(time.monotonic() - began, 2), "s", file=sys.stderr)
+    return seconds
 
 
 def trial(door_count, people, stack):
@@ -38,6 +39,7 @@ def trial(door_count, people, stack):
         f"address 127.0.0.1:{cable.port}",
         "topic # both 0",
         "restart_timeout 1",
+        "keepalive_interval 5",
     )
     (far := Broker("allow_anonymous true", *bridge)).start()
     stack.callback(far.stop)
@@ -98,9 +100,8 @@ def trial(door_count, people, stack):
     late = {row["name"] for row in desk.run("site", status=4) if row["unconfirmed"]}
     assert late == {door.name for door in doors[1::2]}
 
-    far.stop(), far.start()
     doors[-1].stop(), doors[-1].serve()
-    cable.mend()
+    far.stop(), cable.mend(), far.start()
     figures["healing_s"] = timed(lambda: converged(doors, 120))
     assert {row["state"] for row in desk.run("site")} == {"here", "in step"}
     for member in everyone:

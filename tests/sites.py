@@ -37,7 +37,7 @@ class Member:
     def run(self, *arguments, status=0):
         process = self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         out, self.said = process.communicate(timeout=120)
-        assert process.returncode == status, (self.name, arguments, self.said)
+        assert process.returncode == status, (self.name, arguments, out, self.said)
         return [json.loads(line) for line in out.splitlines()]
 
     def admit(self, door, *options):

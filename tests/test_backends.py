@@ -84,3 +84,15 @@ def test_real_prints_match_across_back_ends_as_well_as_on_one(shared, monkeypatc
     )
     assert across.mean() == pytest.approx(alike.mean(), rel=0.02)
     assert (across < 50).sum() <= (alike < 50).sum() + 1
+
+
+@pytest.mark.parametrize("backend", ["onnxruntime", "litert"])
+def test_more_threads_give_the_same_template(finger, backend, monkeypatch):
+    monkeypatch.setattr("fpedge.cores._process.may_fork", True)  # for the tests that follow
+    monkeypatch.setenv("FPEDGE_BACKEND", backend)
+    alone = fpedge.extract(finger(0)[0])
+    monkeypatch.setenv("FPEDGE_THREADS", "2")
+    assert fpedge.extract(finger(0)[0]) == alone
+    monkeypatch.setenv("FPEDGE_THREADS", "many")
+    with pytest.raises(fpedge.ModelError, match="FPEDGE_THREADS"):
+        fpedge.extract(finger(0)[0])

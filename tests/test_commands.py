@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fpedge.cli.main import fpedge as command_group
+from fpedge.cli.main import COMMANDS
 
 
 @pytest.fixture
@@ -151,7 +151,7 @@ def test_wrong_usage(cli, arguments):
     assert "Usage" in outcome.err
 
 
-@pytest.mark.parametrize("name", command_group.commands)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_help_loads_nothing_heavy(name):
     script = f"""
 import sys

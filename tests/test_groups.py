@@ -63,10 +63,10 @@ def test_a_mistake_is_named(cli, workshop, arguments, cause):
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").replace("ë", "e\u0308").encode(),
-        "Name\tGroups\tExpires\tSuspended\r\nZoë Smith\tstaff;night\t3/31/2027\tFALSE\r\nben\t\t\tTRUE".encode(
-            "utf-16"
-        ),
-        'sep=;\n\n NAME ; Phone;Group;Until;Disabled;;\nZOË\xa0SMITH;1;"night\nStaff";31.03.2027;0;;\n;;;;\nben ;;;;x\n'.encode(),
+        "Name\tGroups\tExpires\tSuspended\r\n"
+        "Zoë Smith\tstaff;night\t3/31/2027\tFALSE\r\nben\t\t\tTRUE".encode("utf-16"),
+        "sep=;\n\n NAME ; Phone;Group;Until;Disabled;;\n"
+        'ZOË\xa0SMITH;1;"night\nStaff";31.03.2027;0;;\n;;;;\nben ;;;;x\n'.encode(),
     ],
 )
 def test_a_roster_reads_alike_however_it_was_saved(cli, workshop, data):

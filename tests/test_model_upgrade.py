@@ -27,6 +27,7 @@ def other_networks(folder, seed):
     output.name = "new"
     onnx.save(model, path)
     manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["sha256"] = {f: h for f, h in manifest["sha256"].items() if (folder / f).exists()}
     manifest["sha256"][path.name] = digest = hashlib.sha256(path.read_bytes()).hexdigest()
     (folder / "manifest.json").write_text(json.dumps(manifest | {"generation": digest[:16]}))
     return folder

@@ -83,7 +83,8 @@ def test_adapted_networks_are_measured_on_other_fingers_and_no_more_lenient(cli,
             shutil.copy(path, "mine")
     (found,) = cli("train", "adapt", "mine", "--config", "brief.toml", "--json").objects
     assert (found["fingers_taught"], found["fingers_apart"]) == (4, 2)
-    assert found["after"]["weak_score"] > 100 > 50 > found["after"]["best_stranger"]
+    assert found["after"]["margin"] > 3
+    assert found["after"]["best_stranger"] < 50
     ours, shipped = (
         json.loads((f / "manifest.json").read_text()) for f in (Path("adapted/models"), SHIPPED)
     )

@@ -159,6 +159,19 @@ def test_every_part_of_the_owners_view_needs_the_password(door):
             assert ask(door, rule.rule, form).headers["Location"] == "/owner/login"
 
 
+def test_the_owner_sets_groups_and_finds_a_name(cli, door, session):
+    (cookie, token), _ = session, cli("group", "Staff", "--every-door")
+    assert (
+        'name="groups" value="Staff">'
+        in ask(door, f"/owner/person?{urlencode({'name': NASTY})}", Cookie=cookie).text
+    )
+    for ticked, kept in ((["Staff"], ["staff"]), ([], []), (["Everywhere"], ["everywhere"])):
+        form = [("name", NASTY), ("token", token), *(("groups", one) for one in ["none", *ticked])]
+        assert ask(door, "/owner/person", form, Cookie=cookie).status == 303
+        assert cli("people", "--json").objects[0]["groups"] == kept
+    assert "Nobody of that name" in ask(door, "/owner/?find=nobody+here", Cookie=cookie).text
+
+
 def test_other_sites_and_names_are_refused(cli, door, session):
     cookie, token = session
     form = {"name": NASTY, "token": token}

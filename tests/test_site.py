@@ -98,7 +98,7 @@ def test_a_deletion_reaches_a_door_that_was_away_and_no_replay_undoes_it(site, b
         desk.cli("people", "set", "benedict", "--suspend")
         outcome = desk.cli("site")
         assert outcome.status == 4
-        assert "away   cornelius deleted, benedict suspended" in outcome.out
+        assert "away cornelius deleted, benedict suspended" in " ".join(outcome.out.split())
         assert workshop.opens(2)
         workshop.serve()  # the desk is not connected: the front door passes the news on
         eventually(lambda: not workshop.holds("cornelius"))
@@ -141,13 +141,13 @@ def test_a_restored_backup_brings_nobody_back(site, broker, monkeypatch, blank_c
     assert not front.opens(0)
     workshop.serve()
     eventually(lambda: front.opens(1))
-    assert not (front.holds("annabelle") or workshop.holds("annabelle"))
+    assert not any(door.holds("annabelle") for door in (front, workshop))
 
 
 def test_a_revoked_door_reads_nothing_new_and_its_later_word_counts_nowhere(site, broker, finger):
     desk, front, workshop = site
     front.cli("enroll", "cornelius", *finger(2)[:4])
-    desk.cli("site")
+    assert "cornelius" in desk.cli("list").out  # a desk catches up before it answers
     front.stop(), workshop.stop()
     stolen = membership(front)
     (revoked,) = desk.cli("site", "revoke", "Front", "--json").objects
@@ -191,7 +191,7 @@ def test_a_desk_that_is_restored_does_not_undo_a_revocation(site, monkeypatch):
 
 
 def test_doors_on_other_networks_keep_in_step_and_match(site, finger, tmp_path, monkeypatch):
-    desk, front, workshop = site
+    _, front, workshop = site
     with monkeypatch.context() as patch:
         patch.setenv("FPEDGE_MODELS", str(other_networks(tmp_path / "models", 1)))
         assert front.cli("enroll", "cornelius", *finger(2)[:4]).status == 0

@@ -37,7 +37,7 @@ def study(cli, finger):
 
 @pytest.fixture(scope="module")
 def labelled(tmp_path_factory):
-    """Here "women" have much finer ridges, so there is something to find. One print is there twice."""
+    """Here "women" have much coarser ridges, so there is something to find. One print is twice."""
     images, rows = [], []
     for number in range(48):
         person, margin = number // 3, 55 * (number // 3 % 2)

@@ -22,7 +22,7 @@ _process = SimpleNamespace(may_fork=True, job=None)
 
 
 def forbid_forking() -> None:
-    """For a process whose networks are on a GPU, which a child could not use."""
+    """For a process whose networks use a GPU or threads, which a child would not have."""
     _process.may_fork = False
 
 

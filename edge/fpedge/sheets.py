@@ -42,8 +42,11 @@ def read_sheet(
             try:
                 return [(line, _named(heading, cells)) for line, cells in filled]
             except (csv.Error, ValueError) as error:
+                cause = (
+                    "a quotation mark is out of place" if isinstance(error, csv.Error) else error
+                )
                 raise InputError(
-                    f"{path}, line {reader.line_num}: {error}. Mend that row."
+                    f"{path}, line {reader.line_num}: {cause}. Mend that row."
                 ) from error
     raise InputError(f"{path} needs a first row with the heading {' and '.join(needed)}. {RESAVE}")
 

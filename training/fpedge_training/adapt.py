@@ -44,7 +44,7 @@ def adapt(config: Config, dataset: Dataset, run: Path, cluster: Cluster) -> dict
     # Strangers that it was taught to tell apart would flatter it: the score gets no more lenient.
     models, _ = export_run(config, run, [apart], base.calibration)
     before, after = (_figures(apart, manifest) for manifest in (base, read_manifest(models)))
-    better = after["eer"] <= before["eer"] and after["weak_score"] > before["weak_score"]
+    better = after["eer"] <= before["eer"] and after["margin"] > before["margin"]
     return {
         "models": str(models),
         "fingers_taught": len(real),
@@ -113,13 +113,13 @@ def _view(seen: Extraction, true: Floats, ours: Floats, theirs: Floats) -> View:
 
 
 def _figures(dataset: Dataset, manifest: Manifest) -> dict[str, float]:
+    """The margin needs no calibration, and still moves where a small set has no errors."""
     trial = run_trial(dataset, load_networks(manifest))
-    pairs = Pairs(manifest.calibration.score(trial.evidence), dataset.fingers)
-    owners = pairs.scores[pairs.mated]
+    pairs = Pairs(trial.evidence, dataset.fingers)
+    owners, strangers = pairs.scores[pairs.mated], pairs.scores[~pairs.mated]
     return {
         "eer": trial.eer,
-        "fnmr": float((owners < CHECKED_SCORE).mean()),
-        "weak_score": float(np.percentile(owners, 10)),
-        "median_score": float(np.median(owners)),
-        "best_stranger": float(pairs.scores[~pairs.mated].max()),
+        "margin": float(np.percentile(owners, 10) / max(np.percentile(strangers, 99), 1e-3)),
+        "fnmr": float((manifest.calibration.score(owners) < CHECKED_SCORE).mean()),
+        "best_stranger": float(manifest.calibration.score(strangers.max())),
     }

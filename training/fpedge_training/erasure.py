@@ -1,7 +1,8 @@
 """Take out of the embedding the directions that tell a person's sex.
 
-Each round removes the direction of the best linear attacker that is left. Rounds are fitted on
-resampled people, since one estimate would leave its own error behind for a new attacker to find.
+The gap between the sexes' means is only estimated, and a new attacker finds what the estimate
+missed. So the directions in which people differ most go too: a trait of a person lies in what
+their fingers share, and telling fingers apart needs little of that.
 """
 
 from pathlib import Path
@@ -17,19 +18,18 @@ from fpedge.recognition.extractor import Networks, extract
 from fpedge_training import checkpoints, stages
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config
+from fpedge_training.embedding_fit import PERIOD
 from fpedge_training.labelled import Labelled
 
 
 def eraser(embeddings: Floats, female: Integers, people: Integers, directions: int) -> Floats:
     """A projection, to multiply embeddings by."""
-    rng, projection = np.random.default_rng(13), np.eye(embeddings.shape[1])
-    for _ in range(directions):
-        left = embeddings @ projection
-        weights = rng.exponential(size=people.max() + 1)[people]
-        men, women = (np.average(left, 0, weights * (female == sex)) for sex in (0, 1))
-        gap = (women - men) / np.linalg.norm(women - men)
-        projection -= np.outer(gap, gap)
-    return projection.astype(np.float32)
+    centred = embeddings - embeddings.mean(axis=0)
+    means = [centred[people == person].mean(axis=0) for person in np.unique(people)]
+    gap, period = (female - female.mean()) @ centred, np.eye(centred.shape[1])[-PERIOD:]
+    shared = np.linalg.svd(means, full_matrices=False)[2][:-1]
+    basis = np.linalg.qr(np.vstack([gap, period, shared]).T)[0][:, :directions]
+    return (np.eye(len(basis)) - basis @ basis.T).astype(np.float32)
 
 
 def erase_run(config: Config, run: Path, cluster: Cluster, prints: Labelled) -> None:

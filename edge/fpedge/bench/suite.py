@@ -54,7 +54,7 @@ def _machine(throttled_before: int | None) -> Section:
         "board": board.name(),
         "machine": platform.machine(),
         "cores": core_count(),
-        "threads": 1,
+        "threads": backend.threads,
         "back_end": backend.describe(),
         "python": platform.python_version(),
         "fpedge": __version__,

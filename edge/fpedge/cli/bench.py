@@ -9,6 +9,7 @@ import click
 
 from fpedge.cli.options import PATH, backend_option, dpi_option, json_option
 from fpedge.cli.output import Output, table
+from fpedge.inference.backends import MOST_THREADS, THREADS, asking_for
 
 READER = (
     "{reader} at {baud}: {touch_to_decision_s:.2f} s from touch to decision; after the last byte, "
@@ -23,7 +24,7 @@ NOTES = {
     "service_peak_mb": "the service's peak memory is {service_peak_mb} MB",
     "verify_peak_mb": "verify takes {verify_in_imports:.2f} times the imports, and "
     "{verify_peak_mb} MB at its peak",
-    "board": "{board} ({machine}, {cores} cores), Python {python}; {back_end} on {threads} thread",
+    "board": "{board} ({machine}, {cores} cores), Python {python}; {back_end}, {threads} thread(s)",
     "model_bytes": "networks of {model_bytes[minutiae]:,}, {model_bytes[descriptor]:,} and "
     "{model_bytes[embedding]:,} bytes; this run's peak memory is {peak_memory_mb} MB",
 }
@@ -47,6 +48,9 @@ THROTTLED = {
 @click.option("--against", type=PATH, metavar="FILE", help="Compare with a run that was saved.")
 @click.option("--plot", type=PATH, metavar="FILE", help="Draw the run, as PNG, SVG or PDF.")
 @click.option("--readers", is_flag=True, help="Time simulated serial readers instead.")
+@click.option(
+    "--threads", type=click.IntRange(1, MOST_THREADS), default=1, help="For each network."
+)
 @backend_option
 @dpi_option
 @json_option
@@ -59,6 +63,7 @@ def bench(
     against: Path | None,
     plot: Path | None,
     readers: bool,
+    threads: int,
     dpi: float | None,
 ) -> None:
     """Time each stage on one thread, on synthetic images or on those in FOLDERS.
@@ -70,6 +75,7 @@ def bench(
     from fpedge.bench.saved import read_medians
     from fpedge.bench.suite import run_suite
 
+    click.get_current_context().with_resource(asking_for(THREADS, threads))
     if readers:
         for row in time_readers():
             out.result(row, READER.format(**row))

@@ -1,69 +1,65 @@
 """The entry point: every way out of a command becomes a message and an exit status."""
 
+import gc
 import io
 import os
 import sys
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from fpedge import __version__
-from fpedge.cli import (
-    access,
-    bench,
-    demo,
-    doctor,
-    evaluate,
-    export,
-    inspect,
-    install,
-    log,
-    model,
-    people,
-    quality,
-    reader,
-    safekeeping,
-    serve,
-    site,
-    train,
-    verify,
-)
 from fpedge.cli.options import backend_option, json_option, store_option
 from fpedge.cli.output import Output, Status
+from fpedge.cli.relaying import pass_on_changes
 from fpedge.errors import FpedgeError, UnusableCaptureError, explain
 from fpedge_sensors.errors import NoFingerError, ReaderError
 
-COMMANDS = [
-    people.enroll,
-    verify.verify,
-    people.list_fingers,
-    people.delete,
-    safekeeping.backup,
-    safekeeping.restore,
-    safekeeping.rotate,
-    access.people,
-    access.schedule,
-    access.group,
-    site.site,
-    log.log,
-    serve.serve,
-    serve.page,
-    install.install,
-    doctor.doctor,
-    demo.demo,
-    quality.quality,
-    export.proxy,
-    reader.reader,
-    inspect.inspect,
-    export.export,
-    evaluate.evaluate,
-    bench.bench,
-    model.model,
-    train.train,
-]
+COMMANDS = {  # each one's module and function
+    "backup": "safekeeping.backup",
+    "bench": "bench.bench",
+    "delete": "people.delete",
+    "demo": "demo.demo",
+    "doctor": "doctor.doctor",
+    "enroll": "people.enroll",
+    "eval": "evaluate.evaluate",
+    "export": "export.export",
+    "group": "access.group",
+    "inspect": "inspect.inspect",
+    "install": "install.install",
+    "list": "people.list_fingers",
+    "log": "log.log",
+    "model": "model.model",
+    "page": "serve.page",
+    "people": "access.people",
+    "proxy": "export.proxy",
+    "quality": "quality.quality",
+    "reader": "reader.reader",
+    "restore": "safekeeping.restore",
+    "rotate": "safekeeping.rotate",
+    "schedule": "access.schedule",
+    "serve": "serve.serve",
+    "site": "site.site",
+    "train": "train.train",
+    "verify": "verify.verify",
+}
+RARE_COLLECTIONS = 20_000  # objects; importing makes many, and none of them is garbage
 
 
-@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+class _OnUse(click.Group):
+    def list_commands(self, _context: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, _context: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        module, function = COMMANDS[name].split(".")
+        command: click.Command = getattr(import_module(f"fpedge.cli.{module}"), function)
+        return command
+
+
+@click.group(cls=_OnUse, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="fpedge")
 @backend_option
 @store_option
@@ -81,7 +77,7 @@ def fpedge() -> None:
 def _pass_on(context: click.Context, /, status: Status | None) -> Status | None:
     used = context.meta.get("site")
     if used and "shared" in used.committed and context.invoked_subcommand != "serve":
-        site.pass_on_changes(context.obj)
+        pass_on_changes(used)
     return status
 
 
@@ -113,4 +109,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(RARE_COLLECTIONS)
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python would search it all again on the way out
+    sys.exit(status)

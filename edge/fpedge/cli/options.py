@@ -41,7 +41,7 @@ def _note_path(context: click.Context, parameter: click.Parameter, path: str | N
 
 def _note_backend(context: click.Context, _parameter: click.Parameter, name: str | None) -> None:
     if name:
-        context.with_resource(asking_for(name))
+        context.with_resource(asking_for(VARIABLE, name))
 
 
 json_option = click.option(

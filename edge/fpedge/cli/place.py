@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fpedge.cli.relaying import ADMINISTERING, catch_up
 from fpedge.errors import StoreError
 
 if TYPE_CHECKING:
@@ -20,15 +21,27 @@ if TYPE_CHECKING:
 
 
 def chosen_site(finish: bool = True) -> "Site":
-    """With `finish`, a restore that was cut short is completed first."""
+    """With `finish`, a restore that was cut short is completed first, and a desk catches up."""
     context = click.get_current_context()
     if "site" not in context.meta:
         context.meta["site"] = site = _site(context)
         if finish:
             with suppress(StoreError, OSError):  # whatever opens the store next reports it
-                site.finish_restoring()
+                _prepare(site, context.find_root().invoked_subcommand)
     chosen: Site = context.meta["site"]
     return chosen
+
+
+def _prepare(site: "Site", command: str | None) -> None:
+    from fpedge.store.people import standing_of
+    from fpedge.store.site import UNPACKED
+
+    with site.open() as store:
+        unfinished, desk = store.names(UNPACKED), standing_of(store).desk
+    if unfinished:
+        site.finish_restoring()
+    if desk and command in ADMINISTERING:
+        catch_up(site)
 
 
 def chosen_store(write: bool = False) -> AbstractContextManager["Store"]:

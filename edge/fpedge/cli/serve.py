@@ -13,6 +13,7 @@ from fpedge.cli.output import Output
 from fpedge.cli.place import chosen_config, chosen_site, chosen_store, secret
 from fpedge.cli.touching import plain_reader, reader_option
 from fpedge.errors import FpedgeError, require_extra
+from fpedge.inference.backends import THREADS, asking_for
 
 if TYPE_CHECKING:
     from fpedge.door.gate import Decision
@@ -67,6 +68,8 @@ def serve(
                 return
             from fpedge.door.service import Service
 
+            if config.threads:
+                stack.enter_context(asking_for(THREADS, config.threads))
             service = Service(config, chosen_site(), hardware, plain_reader)
         _on_stop(lambda *_: service.stop())
         _print_events(out, service, quiet)

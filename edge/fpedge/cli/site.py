@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,6 @@ from fpedge.errors import FpedgeError, InputError, require_extra
 
 if TYPE_CHECKING:
     from fpedge.sync.membership import Broker
-    from fpedge.sync.peer import Peer
 
 URL = "mqtts://USER@HOST:PORT, or mqtt:// for no TLS. FPEDGE_BROKER_PASSWORD holds the password."
 CERTIFICATE = re.compile("-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----")
@@ -126,9 +126,7 @@ def revoke(out: Output, name: str) -> None:
     )
     with errands.caught_up(chosen_site()) as peer:
         _settled()
-        if behind := _names(
-            peer, peer.own.roster.terms.members.keys() - peer.in_step() - {peer.own.id}
-        ):
+        if behind := peer.own.roster.names(peer.own.others - peer.in_step()):
             out.warn(f"these get the new key when they next connect: {', '.join(behind)}")
 
 
@@ -136,14 +134,17 @@ def revoke(out: Output, name: str) -> None:
 @click.option("--follow", is_flag=True, help="Stay connected, as a desk with no service may.")
 def sync(out: Output, follow: bool) -> Status:
     """Exchange changes now. Commands that change anything do so by themselves."""
-    from fpedge.sync import errands
+    if not follow:
+        return _status(out)
+    _require_paho()
+    from fpedge.sync.peer import Peer
 
-    status = _status(out)
-    if follow:
-        with errands.caught_up(chosen_site()) as peer:
-            while True:
-                peer.turn()
-    return status
+    with closing(Peer(chosen_site())) as peer:
+        while True:
+            before = peer.link.problem
+            peer.turn()
+            if peer.link.problem != before:
+                out.warn(peer.link.problem or "connected again.")
 
 
 @_command("broker")
@@ -173,7 +174,8 @@ def trust_backup(out: Output, yes: bool) -> None:
         yes, "Let in whoever was deleted or suspended since the backup, until the site is heard?"
     )
     with chosen_store(write=True) as store:
-        set_standing(store, Standing(Membership.required(store).me.name))
+        me = Membership.required(store).me
+        set_standing(store, Standing(me.name, me.desk))
         note_change(store, "site", detail="trusted a backup")
     out.result({"result": "trusted"}, "This member now goes by what it holds.")
 
@@ -192,44 +194,21 @@ def leave(out: Output, yes: bool) -> None:
     out.result({"result": "left"}, "Left the site. Revoke this member at the desk.")
 
 
-def pass_on_changes(out: Output) -> None:
-    """After a command that changed what the site shares. The change stands whatever happens."""
-    from fpedge.store.people import standing_of
-    from fpedge.sync.confirmations import unconfirmed
-
-    with chosen_store() as store:
-        if not standing_of(store).door:
-            return
-    try:
-        _require_paho()
-        from fpedge.sync import errands
-
-        with errands.caught_up(chosen_site()) as peer, chosen_store() as store:
-            waiting = {door for one in unconfirmed(store) for door in one.doors}
-        if waiting:
-            out.warn(f"not yet confirmed by {', '.join(_names(peer, waiting))}. See `fpedge site`.")
-    except FpedgeError as error:
-        out.warn(f"{error} The change has not reached the doors: run `fpedge site sync`.")
-
-
 def _status(out: Output) -> Status:
     _require_paho()
-    from contextlib import closing
-
     from fpedge.sync import errands
     from fpedge.sync.confirmations import unconfirmed
     from fpedge.sync.peer import Peer
 
     with closing(Peer(chosen_site())) as peer:
-        members = peer.own.roster.terms.members.keys() - {peer.own.id}
         try:
-            errands.settle(peer, lambda: members <= peer.in_step())
+            errands.settle(peer, lambda: peer.own.others <= peer.in_step())
         except FpedgeError as error:
             out.warn(str(error))
     _settled()
     with chosen_store() as store:
         waiting = unconfirmed(store)
-    heard, rows = {contact.member for contact in peer.contacts.values()}, []
+    heard, rows = peer.heard_from(), []
     states = dict.fromkeys(heard, "behind") | dict.fromkeys(peer.in_step(), "in step")
     for name, member in sorted(peer.own.roster.terms.members.items(), key=lambda m: m[1].name):
         state = "here" if name == peer.own.id else states.get(name, "away")
@@ -241,12 +220,6 @@ def _status(out: Output) -> Status:
         )
     out.text(*table([["NAME", "KIND", "STATE", "NOT CONFIRMED"], *rows]))
     return Status.FAILURE if waiting or peer.link.problem else Status.DONE
-
-
-def _names(peer: "Peer", members: set[str]) -> list[str]:
-    return sorted(
-        one.name for name, one in peer.own.roster.terms.members.items() if name in members
-    )
 
 
 def _settled() -> None:

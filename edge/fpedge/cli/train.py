@@ -21,9 +21,8 @@ run_argument = click.argument("run", type=PATH)
 
 FIGURES = {
     "eer": ("EER", "{:.2%}"),
+    "margin": ("Weakest tenth of owners, over best hundredth of strangers", "{:.1f} times"),
     "fnmr": ("Owners' pairs under score 60", "{:.2%}"),
-    "weak_score": ("Score of the weakest tenth", "{:.0f}"),
-    "median_score": ("Median score", "{:.0f}"),
     "best_stranger": ("Best stranger's score", "{:.0f}"),
 }
 

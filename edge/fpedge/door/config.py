@@ -9,6 +9,7 @@ import tomli
 from msgspec import Meta
 
 from fpedge.errors import InputError
+from fpedge.inference.backends import MOST_THREADS
 from fpedge_sensors.errors import ReaderError
 from fpedge_sensors.spec import parse_spec
 
@@ -87,6 +88,7 @@ class Config(Table, frozen=True):
     name: Name = "Door"
     trust_clock: bool = False
     log_days: Annotated[int, Meta(ge=1, le=36_500)] = 90
+    threads: Annotated[int, Meta(ge=1, le=MOST_THREADS)] | None = None
     reader: Annotated[tuple[ReaderConfig, ...], Meta(max_length=MOST_READERS)] = ()
     relay: Relay | None = None
     green: Pin | None = None

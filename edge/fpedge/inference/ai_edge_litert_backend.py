@@ -1,21 +1,26 @@
 """Run a full-int8 TensorFlow Lite network with LiteRT, which hands it to XNNPACK."""
 
 import os
+import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
 
 import cv2
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 
 from fpedge.arrays import Floats
 from fpedge.inference.backends import LITERT, Backend
 from fpedge.recognition.maps import Network
 
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", FutureWarning)  # at every start, on JetPack 6's Python
+    from ai_edge_litert.interpreter import Interpreter
 
-def load_network(model: bytes, _backend: Backend = LITERT) -> Network:
-    interpreter, mutex = Interpreter(model_content=model, num_threads=1), Lock()
+
+def load_network(model: bytes, backend: Backend = LITERT) -> Network:
+    interpreter, mutex = Interpreter(model_content=model, num_threads=backend.threads), Lock()
     with _hushed():
         interpreter.allocate_tensors()
     (given,), answers = interpreter.get_input_details(), interpreter.get_output_details()
@@ -50,6 +55,9 @@ def _numbers(levels: Floats, step: float, zero: int) -> Floats:
 @contextmanager
 def _hushed() -> Iterator[None]:
     """LiteRT announces its delegate on standard error, and Python has no switch for that."""
+    if sys.__stderr__ is None:  # it was closed
+        yield
+        return
     kept = os.dup(2)
     try:
         with open(os.devnull, "wb") as nowhere:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -13,7 +13,8 @@ from fpedge.errors import ModelError
 if TYPE_CHECKING:
     from fpedge.recognition.maps import Network
 
-VARIABLE = "FPEDGE_BACKEND"
+VARIABLE, THREADS = "FPEDGE_BACKEND", "FPEDGE_THREADS"
+MOST_THREADS = 16
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,13 @@ class Backend:
     form: str  # how its networks' file names end
     library: str
     mend: str
+    threads: int = 1  # callers with many images do better to run one on each core
 
     def load(self, model: bytes) -> "Network":
+        if self.threads > 1:
+            from fpedge.cores import forbid_forking
+
+            forbid_forking()
         adapter = import_module(f"fpedge.inference.{self.library}_backend")
         network: Network = adapter.load_network(model, self)
         return network
@@ -45,16 +51,25 @@ FASTEST_FIRST = (LITERT, CPU)  # see docs/backends.md
 
 
 @contextmanager
-def asking_for(name: str) -> Iterator[None]:
+def asking_for(variable: str, value: object) -> Iterator[None]:
     """In the environment, so that child processes follow."""
-    before, os.environ[VARIABLE] = os.environ.get(VARIABLE, ""), name
+    before, os.environ[variable] = os.environ.get(variable, ""), str(value)
     try:
         yield
     finally:
-        os.environ[VARIABLE] = before
+        os.environ[variable] = before
 
 
 def choose_backend(has_form: Callable[[str], bool]) -> Backend:
+    threads = os.environ.get(THREADS, "").strip() or "1"
+    if threads not in map(str, range(1, MOST_THREADS + 1)):
+        raise ModelError(
+            f"{threads!r} is no number of threads. Set {THREADS} to 1 to {MOST_THREADS}."
+        )
+    return replace(_named_or_fastest(has_form), threads=int(threads))
+
+
+def _named_or_fastest(has_form: Callable[[str], bool]) -> Backend:
     """The one that is asked for, or the fastest that is installed and that the networks suit."""
     name = os.environ.get(VARIABLE, "").strip().lower() or "auto"
     if name == "auto":

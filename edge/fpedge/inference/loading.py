@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fpedge.errors import ModelError
-from fpedge.inference.backends import CPU, VARIABLE, Backend, choose_backend
+from fpedge.inference.backends import CPU, THREADS, VARIABLE, Backend, choose_backend
 from fpedge.inference.installed import installed
 from fpedge.inference.manifest import NETWORKS, SHIPPED, Manifest, read_manifest
 from fpedge.quality.skin import SkinModel
@@ -39,11 +39,11 @@ def load_networks(manifest: Manifest) -> Networks:
 
 
 def backend_for(manifest: Manifest) -> Backend:
-    return _backend_for(manifest, os.environ.get(VARIABLE))
+    return _backend_for(manifest, os.environ.get(VARIABLE), os.environ.get(THREADS))
 
 
 @cache
-def _backend_for(manifest: Manifest, _asked: str | None) -> Backend:
+def _backend_for(manifest: Manifest, *_asked: str | None) -> Backend:
     """A store keeps networks in one form only."""
     backend = choose_backend(manifest.has_form)
     return backend if isinstance(manifest.folder, Path) else CPU

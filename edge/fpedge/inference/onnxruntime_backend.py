@@ -26,7 +26,8 @@ USUAL_SIDE = 352
 
 
 def load_network(model: bytes, backend: Backend = CPU) -> Network:
-    session = _session(model, [ON_CPU]) if backend == CPU else _gpu_session(model, backend)
+    on_cpu = backend.name == CPU.name
+    session = _session(model, [ON_CPU], backend.threads) if on_cpu else _gpu_session(model, backend)
     name = session.get_inputs()[0].name
 
     def run(inputs: Floats) -> list[Floats]:
@@ -36,9 +37,10 @@ def load_network(model: bytes, backend: Backend = CPU) -> Network:
     return run
 
 
-def _session(model: bytes, providers: list[Provider]) -> Any:
+def _session(model: bytes, providers: list[Provider], threads: int = 1) -> Any:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # callers with many images run one on each core
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # a door mostly waits
     options.enable_mem_pattern = False  # it would keep a plan for each size of image
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(model, options, providers=providers, enable_fallback=0)
@@ -47,12 +49,12 @@ def _session(model: bytes, providers: list[Provider]) -> Any:
 def _gpu_session(model: bytes, backend: Backend) -> Any:
     from fpedge.cores import forbid_forking
 
-    wanted = ON_TENSORRT if backend == TENSORRT else ON_CUDA[0]
+    wanted = ON_TENSORRT if backend.name == TENSORRT.name else ON_CUDA[0]
     if wanted not in onnxruntime.get_available_providers():
         raise backend.missing(f"this onnxruntime has no {wanted}")
     forbid_forking()
     onnxruntime.preload_dlls()  # CUDA's libraries, where pip put them
-    first = [(ON_TENSORRT, _engine_options(model))] if backend == TENSORRT else []
+    first = [(ON_TENSORRT, _engine_options(model))] if backend.name == TENSORRT.name else []
     try:
         session = _session(model, [*first, ON_CUDA, ON_CPU])
     except Exception as error:  # its errors share no other base

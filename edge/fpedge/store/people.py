@@ -38,6 +38,7 @@ class Group:
 @dataclass(frozen=True)
 class Standing:
     door: str = ""  # its name in the site, if it is in one
+    desk: bool = False
     awaiting: bool = False
 
 

@@ -78,9 +78,6 @@ class Site:
 
     def finish_restoring(self) -> None:
         """Settings files are restored into the store, with all else, and written out from there."""
-        with self.open() as store:
-            if not store.names(UNPACKED):
-                return
         with self.open(write=True) as store:
             for name in store.names(UNPACKED):
                 path, data = self.settings.get(name), store.get(UNPACKED, name) or b""

@@ -25,7 +25,7 @@ def unconfirmed(store: Store) -> list[Unconfirmed]:
 
 
 def expect(store: Store, own: Membership, user: str, withdrawals: Sequence[Item]) -> None:
-    doors = {name for name, one in own.roster.terms.members.items() if not one.desk} - {own.id}
+    doors = own.other_doors
     if new := [
         Unconfirmed(i.subject, i.kind, user, frozenset(doors - {i.author})) for i in withdrawals
     ]:

@@ -40,13 +40,15 @@ def is_strict(field: str, value: Any) -> bool:
 
 
 def apply(store: Store, name: str, items: Sequence[Item], before: Sequence[Item] = ()) -> None:
+    if not name:  # only deletions, of someone who was never here
+        return
     kinds = {item.kind for item in (*before, *items)}
     if kind := next(iter(kinds & {GROUP, SCHEDULE, NETWORKS}), None):
         if not (items and items[0].value):
             store.drop(kind, name)
         elif kind != NETWORKS or not shipped_manifest(name):
             store.put(kind, name, items[0].value)
-    elif name:
+    else:
         _apply_person(store, name, items)
 
 

@@ -53,9 +53,10 @@ class Invitation(Struct, frozen=True, array_like=True):
 
 
 @contextmanager
-def caught_up(site: Site) -> Iterator[Peer]:
+def caught_up(site: Site, with_all: bool = True) -> Iterator[Peer]:
+    """Any one door that is connected holds what the others do."""
     with closing(Peer(site)) as peer:
-        settle(peer)
+        settle(peer, None if with_all else lambda: bool(peer.in_step() or not peer.own.others))
         yield peer
 
 
@@ -63,11 +64,7 @@ def settle(peer: Peer, enough: Callable[[], bool] | None = None) -> None:
     """Until every door holds what we do, or nothing has moved for a while."""
 
     def all_in_step() -> bool:
-        others = {
-            name: m for name, m in peer.own.roster.terms.members.items() if name != peer.own.id
-        }
-        doors = {name for name, one in others.items() if not one.desk} or others.keys()
-        return {*doors, *(c.member for c in peer.contacts.values())} <= peer.in_step()
+        return (peer.own.other_doors or peer.own.others) | peer.heard_from() <= peer.in_step()
 
     began = peer.progressed = time.monotonic()
     while True:
@@ -83,15 +80,11 @@ def settle(peer: Peer, enough: Callable[[], bool] | None = None) -> None:
 def merged_log(site: Site, wanted: Filter) -> tuple[list[Entry], list[str], list[str]]:
     """Every member's entries by time, what is damaged, and the members that did not answer."""
     with closing(Peer(site)) as peer:
-        members = peer.own.roster.terms.members
-        settle(
-            peer,
-            lambda: members.keys() - {peer.own.id} <= {c.member for c in peer.contacts.values()},
-        )
+        settle(peer, lambda: peer.own.others <= peer.heard_from())
         peer.send(ALL, WantLog(peer.session, wanted))
         settle(
             peer,
-            lambda: {c.member for c in peer.contacts.values()} - {peer.own.id} <= peer.logs.keys(),
+            lambda: peer.heard_from() <= peer.logs.keys(),
         )
     with site.open() as store:
         logs = {peer.own.id: log.search(store, wanted)}
@@ -102,7 +95,7 @@ def merged_log(site: Site, wanted: Filter) -> tuple[list[Entry], list[str], list
     ]
     entries.sort(key=lambda entry: entry.time)
     lost = [f"{part} at {names[member]}" for member, (_, own) in logs.items() for part in own]
-    return entries[-wanted.last :], lost, sorted(names[member] for member in names.keys() - logs)
+    return entries[-wanted.last :], lost, peer.own.roster.names(names.keys() - logs)
 
 
 def invite(site: Site, name: str, desk: bool, show: Callable[[str], None], seconds: float) -> None:

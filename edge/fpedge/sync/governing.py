@@ -31,7 +31,7 @@ def enter(store: Store, own: Membership) -> None:
     """Whoever is enrolled here becomes the site's."""
     require_free(store)
     own.keep(store)
-    set_standing(store, Standing(own.me.name))
+    set_standing(store, Standing(own.me.name, own.me.desk))
     Ledger(store, own).share_everything()
     note_change(store, "site", detail=f"joined as {own.me.name}")
 

@@ -38,6 +38,7 @@ class Link:
         client.loop_start()
 
     def close(self) -> None:
+        self._client.on_disconnect = None
         self._client.disconnect()  # joining its thread could wait out an attempt to connect
 
     def send(self, topic: str, payload: bytes, surely: bool = False) -> None:

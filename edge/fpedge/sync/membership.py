@@ -63,5 +63,13 @@ class Membership(Struct, frozen=True):
         return self.roster.terms.members[self.id]
 
     @property
+    def others(self) -> set[str]:
+        return self.roster.terms.members.keys() - {self.id}
+
+    @property
+    def other_doors(self) -> set[str]:
+        return {name for name in self.others if not self.roster.terms.members[name].desk}
+
+    @property
     def is_founder(self) -> bool:
         return self.id == short_hash(self.founder)

@@ -20,7 +20,7 @@ from fpedge.sync.messages import Hello, Log, Message, Offer, Want, WantLog
 from fpedge.sync.roster import envelope_in
 from fpedge.sync.summary import BUCKETS, Summary, bucket_of
 
-TURN, HELLO_GAP, HELLO_EVERY, ANSWER, SILENCE = 0.1, 0.1, 5.0, 5.0, 16.0  # seconds
+TURN, HELLO_GAP, HELLO_EVERY, ANSWER, SILENCE = 0.1, 0.1, 3.0, 2.0, 10.0  # seconds
 A_REQUEST = 4  # buckets
 MOST_FETCHED = 20_000
 
@@ -75,11 +75,15 @@ class Peer:
         now = time.monotonic()
         self._heard = {session: at for session, at in self._heard.items() if now - at < SILENCE}
         self.contacts = {s: c for s, c in self.contacts.items() if now - c.heard < SILENCE}
-        self._requests = {n: r for n, r in self._requests.items() if now - r.sent < ANSWER}
+        for name in [name for name, one in self._requests.items() if now - one.sent > ANSWER]:
+            self.contacts.pop(self._requests.pop(name).session, None)  # until it is heard again
         self._ask()
         self._note_confirmations()
         if now >= self._hello_due:
             self._say_hello()
+
+    def heard_from(self) -> set[str]:
+        return {contact.member for contact in self.contacts.values()} - {self.own.id}
 
     def in_step(self) -> set[str]:
         """The members that hold just what we do."""
@@ -143,14 +147,15 @@ class Peer:
                 self._greeted(sender, message)
             case Want() if message.session == self.session:
                 self.send(sender, self._offer(message))
-            case Offer() if request := self._requests.pop(message.request, None):
+            case Offer():  # one that comes late is as good
                 if message.items:
                     with self._site.open(write=True) as store:
                         Ledger(store, Membership.required(store)).merge(message.items)
                     self._follow_store()
-                self._fetched = request.versions | (
-                    self._fetched if len(self._fetched) < MOST_FETCHED else set()
-                )
+                if len(self._fetched) > MOST_FETCHED:
+                    self._fetched.clear()
+                if request := self._requests.pop(message.request, None):
+                    self._fetched |= request.versions
             case WantLog() if sender != self.own.id:
                 with self._site.open() as store:
                     self.send(sender, Log(message.request, *log.search(store, message.wanted)))

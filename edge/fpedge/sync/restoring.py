@@ -36,4 +36,4 @@ def keeping_the_site(store: Store) -> Iterator[None]:
             store.put(SHARED, subject, data)
         Ledger(store, own).enforce()
         alone = len(own.roster.terms.members) == 1 and bool(present)
-        set_standing(store, Standing(own.me.name, awaiting and not alone))
+        set_standing(store, Standing(own.me.name, own.me.desk, awaiting and not alone))

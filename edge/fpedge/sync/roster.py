@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Container
 from contextlib import suppress
 
 import msgspec
@@ -101,6 +102,9 @@ class Roster(Struct, frozen=True):
             return None
         terms = msgpack.decode(unpadded(plain), type=Terms)
         return cls(envelope.version, envelope.revoked, key, terms, published)
+
+    def names(self, ids: Container[str]) -> list[str]:
+        return sorted(one.name for name, one in self.terms.members.items() if name in ids)
 
     def member_named(self, name: str) -> Member | None:
         members = self.terms.members.values()

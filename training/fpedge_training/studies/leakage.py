@@ -110,7 +110,7 @@ def _erasure(audit: Audit, sets: list[Dataset], embeddings: Floats, found: Integ
     folds = audit.folds(prints.people, theirs, max(audit.config.study.folds, 2))
     real = [np.concatenate([_embedded(row) for row in pooled]) for pooled in pooled_sets(sets)]
     rows = []
-    for count in sorted({0, 1, chosen // 4, chosen, 4 * chosen}):
+    for count in sorted({0, 1, chosen // 4, chosen, 2 * chosen}):
         projection = eraser(embeddings[ours], prints.female[ours], prints.people[ours], count)
         left = embeddings @ projection
         left /= np.linalg.norm(left, axis=1, keepdims=True) + 1e-9
@@ -140,4 +140,5 @@ def _in_folds(features: Floats, female: Integers, folds: list[Split], attacker: 
 
 
 def _embedded(pooled: Floats) -> Floats:
-    return current_networks().embedding(np.nan_to_num(pooled)[None])[0] + 0 * pooled[0]
+    found = current_networks().embedding(np.nan_to_num(pooled)[None])[0]
+    return np.where(np.isnan(pooled[0]), np.nan, found)

@@ -20,14 +20,15 @@ from fpedge.errors import InputError
 from fpedge.names import FINGERS, clean_finger, clean_name, person_key
 from fpedge.proxy.glyphs import picture
 from fpedge.schedule import EXAMPLE, parse_end
-from fpedge.store import Record, Site, backup
+from fpedge.store import Record, Site, Store, backup
 from fpedge.store.clock import local
 from fpedge.store.log import Filter, search
-from fpedge.store.people import Role, access_of
+from fpedge.store.people import Role, access_of, clean_groups
 from fpedge.store.records import owner_of
 from fpedge.store.vault import FINGER
 from fpedge.workflows import access, delete, disclosure
 from fpedge.workflows.enrol import Request, require_count, require_possible
+from fpedge.workflows.groups import groups
 
 SHOWN_ENTRIES, SHOWN_PEOPLE = 200, 60
 
@@ -111,11 +112,9 @@ def proxy() -> Reply:
 def person() -> Reply:
     with _site().open() as store:
         records = store.require_owned_by(request.args["name"])
-        terms, known = access_of(store, records[0].user), access.schedules(store)
+        terms, choices = access_of(store, records[0].user), _choices(store)
     until = f"{local(datetime.fromisoformat(terms.until)):%Y-%m-%dT%H:%M}" if terms.until else ""
-    return render_template(
-        "person.html", records=records, terms=terms, until=until, schedules=known
-    )
+    return render_template("person.html", records=records, terms=terms, until=until, **choices)
 
 
 @owner.post("/person")
@@ -148,7 +147,7 @@ def enrol_form() -> Reply:
     if (under_way := shared().enrolling) and not under_way.ended:
         return redirect(url(".enrolment"), 303)
     with _site().open() as store:
-        return render_template("enrol.html", fingers=FINGERS, schedules=access.schedules(store))
+        return render_template("enrol.html", fingers=FINGERS, **_choices(store))
 
 
 @owner.post("/enrol")
@@ -219,9 +218,18 @@ def health() -> Reply:
     )
 
 
+def _choices(store: Store) -> dict[str, Any]:
+    return {"schedules": access.schedules(store), "groups": groups(store)}
+
+
 def _limits() -> dict[str, Any]:
-    parsers: dict[str, Callable[[str], str]] = {"until": parse_end, "schedule": clean_name}
-    return {key: parse(text) for key, parse in parsers.items() if (text := request.form.get(key))}
+    parsers: dict[str, Callable[[str], Any]] = {
+        "until": parse_end,
+        "schedule": clean_name,
+        "groups": clean_groups,
+    }
+    given = {key: ",".join(request.form.getlist(key)) for key in parsers}
+    return {key: parsers[key](text) for key, text in given.items() if text}
 
 
 def _role(text: str) -> Any:
