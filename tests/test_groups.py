@@ -61,6 +61,7 @@ def test_a_mistake_is_named(cli, workshop, arguments, cause):
     "data",
     [
         CLEAN.encode(),
+        f"Members,,\n,,\n{CLEAN}".replace("2027-03-31", "31 Mar 2027").encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").replace("ë", "e\u0308").encode(),
         "Name\tGroups\tExpires\tSuspended\r\n"

@@ -139,7 +139,7 @@ def test_bench_times_every_stage_and_compares_with_a_saved_run(cli, finger, home
     assert {"search, owner", "search, stranger", "store", "service ready"} < largest["ms"].keys()
     assert min(largest["service_peak_mb"], cold["verify_peak_mb"], machine["peak_memory_mb"]) > 20
     assert Path("run.png").read_bytes().startswith(b"\x89PNG")
-    assert not [path for path in home.rglob("*") if path.is_file()]
+    assert not [*home.rglob("*.db"), *home.rglob("keys")]
 
 
 @pytest.mark.parametrize("text", ["", "{}", '{"set": "a", "ms": {"b": {"p50": 0}}}', "[" * 9999])

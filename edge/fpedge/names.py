@@ -29,8 +29,8 @@ LONGEST_NAME = 100
 
 
 def clean_name(typed: str) -> str:
-    """One spelling for a name, however its accents and spaces were typed."""
-    name = unicodedata.normalize("NFC", typed.strip())
+    """One spelling for a name, however its accents, apostrophes and spaces were typed."""
+    name = unicodedata.normalize("NFC", typed.strip()).replace("\u2019", "'")
     name = re.sub(r"[^\S\x00-\x1f]+", " ", name)
     # The two joiners are invisible too, but Persian and Indic names need them.
     visible = name.replace("\u200c", "").replace("\u200d", "")

@@ -3,14 +3,16 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from fpedge.errors import InputError
 
 LARGEST = 1 << 24
 DELIMITERS = ",;\t"
+TITLES = 20  # rows that may stand above the heading
 RESAVE = "Save it as CSV UTF-8."
 
 
@@ -26,29 +28,32 @@ def read_sheet(
         text = data.decode(json.detect_encoding(data))
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text, so its accents are unsure. {RESAVE}") from None
-    text = re.sub(r"\Asep=.(?=[\r\n])", "", text)  # Excel's hint; the heading tells as much
     for delimiter in DELIMITERS:
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-        )
-        rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-        filled = ((line, cells) for line, cells in rows if any(cells))
-        try:
-            typed = [cell.lower() for cell in next(filled, (0, []))[1]]
-        except csv.Error:
-            continue
-        heading = [(aliases or {}).get(cell, cell) for cell in typed]
-        if set(needed) <= set(heading):
-            try:
-                return [(line, _named(heading, cells)) for line, cells in filled]
-            except (csv.Error, ValueError) as error:
-                cause = (
-                    "a quotation mark is out of place" if isinstance(error, csv.Error) else error
-                )
-                raise InputError(
-                    f"{path}, line {reader.line_num}: {cause}. Mend that row."
-                ) from error
-    raise InputError(f"{path} needs a first row with the heading {' and '.join(needed)}. {RESAVE}")
+        with suppress(_NoHeadingError):
+            return _rows(path, text, delimiter, needed, aliases or {})
+    raise InputError(f"{path} needs a row with the heading {' and '.join(needed)}. {RESAVE}")
+
+
+class _NoHeadingError(Exception):
+    pass
+
+
+def _rows(
+    path: Path, text: str, delimiter: str, needed: Collection[str], aliases: Mapping[str, str]
+) -> list[tuple[int, dict[str, str]]]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows = filter(any, ([cell.strip() for cell in row] for row in reader))
+    heading = None
+    try:
+        above = ([aliases.get(c.lower(), c.lower()) for c in row] for row in islice(rows, TITLES))
+        if heading := next((row for row in above if {*needed} <= {*row}), None):
+            return [(reader.line_num, _named(heading, cells)) for cells in rows]
+    except (csv.Error, ValueError) as error:
+        if heading:
+            cause = "a quotation mark is out of place" if isinstance(error, csv.Error) else error
+            raise InputError(f"{path}, line {reader.line_num}: {cause}. Mend that row.") from error
+    raise _NoHeadingError
 
 
 def _named(heading: list[str], cells: list[str]) -> dict[str, str]:

@@ -30,13 +30,13 @@ class Conditions:
             method = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_CUBIC
             size = [max(round(side * self.scale), 1) for side in image.shape[::-1]]
             image = cv2.resize(image, size, interpolation=method)
-        if self.rotate:
-            image = _turned(image, angle * self.rotate)
         if self.shift:
             move = np.array(
                 [[1, 0, round(across * self.shift)], [0, 1, round(down * self.shift)]], float
             )
             image = cv2.warpAffine(image, move, image.shape[::-1], borderValue=(_rim(image),))
+        if self.rotate:
+            image = _turned(image, angle * self.rotate)
         if self.gabor:
             image = enhance(image)
         if self.crop:

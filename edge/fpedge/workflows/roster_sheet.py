@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from fpedge.workflows.access import Terms, change_access
 YES = ("yes", "y", "true", "1", "x", "ja", "wahr", "oui", "vrai", "suspended")
 NO = ("no", "n", "false", "0", "nein", "falsch", "non", "faux", "active")
 CLEARED = ("none", "never")
+WITH_MONTHS_NAMED = ("%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y")
 ALIASES = {"group": "groups", "expires": "until", "expiry": "until", "disabled": "suspended"}
 
 _DATE = re.compile(r"(\d{1,4})([-./])(\d\d?)\2(\d{1,4})(?:[ T](\d\d?)(:\d\d(?::\d\d)?))?", re.ASCII)
@@ -68,6 +71,9 @@ def apply_roster(store: Store, rows: list[tuple[str, str, Terms]]) -> list[Chang
 def _until(text: str) -> str | None:
     if text.lower() in CLEARED:
         return None
+    for form in WITH_MONTHS_NAMED:
+        with suppress(ValueError):
+            text = datetime.strptime(text, form).date().isoformat()
     if not (match := _DATE.fullmatch(text)):
         return parse_end(text)
     first, mark, middle, last, hour, minutes = match.groups()
