@@ -108,8 +108,8 @@ def test_a_template_is_small_and_survives_its_bytes(templates):
 
 def test_every_flipped_bit_and_every_cut_is_refused(templates):
     data = templates[0][0].to_bytes()
-    number = int.from_bytes(data)
-    flipped = [(number ^ 1 << bit).to_bytes(len(data)) for bit in range(8 * len(data))]
+    number = int.from_bytes(data, "big")
+    flipped = [(number ^ 1 << bit).to_bytes(len(data), "big") for bit in range(8 * len(data))]
     for damaged in [*flipped, *(data[:n] for n in range(len(data))), data + b"\0", "text", None]:
         with pytest.raises(fpedge.InputError):
             fpedge.Template.from_bytes(damaged)

@@ -171,6 +171,18 @@ def test_a_revoked_door_reads_nothing_new_and_its_later_word_counts_nowhere(site
     assert not front.cli("list", "--json").objects
 
 
+def test_revoking_a_door_keeps_its_deletions_and_not_what_it_granted_unseen(site, finger):
+    desk, front, workshop = site
+    front.cli("delete", "annabelle")
+    front.cli("enroll", "thief", *finger(3)[:4])
+    front.stop()
+    assert desk.holds("annabelle")
+    assert workshop.holds("thief")
+    assert desk.cli("site", "revoke", "front").status == 0
+    converged([desk, workshop])
+    assert [workshop.opens(number) for number in (0, 1, 3)] == [False, True, False]
+
+
 def test_a_desk_that_is_restored_does_not_undo_a_revocation(site, monkeypatch):
     desk, front, workshop = site
     monkeypatch.setenv(
@@ -219,6 +231,7 @@ def test_only_the_desk_and_a_live_code_let_a_door_in(site, cli, finger, monkeypa
     monkeypatch.setattr("fpedge.sync.errands.JOINING", 1.5)
     assert "only the desk" in front.cli("site", "invite", "x").err
     assert "only the desk" in front.cli("site", "revoke", "workshop").err
+    assert "only to a desk" in front.cli("log", "--site").err
     assert "already has a FRONT" in desk.cli("site", "invite", "FRONT").err
     assert "not another member" in desk.cli("site", "revoke", "desk").err
     assert "no door cellar" in desk.cli("group", "g", "--door", "cellar").err

@@ -23,7 +23,7 @@ def read(data, standard):
         rows = [(TYPES.get(x >> 14), x & 0x3FFF, *rest) for x, *rest in rows]
         views.append({"position": position, "view": view >> 4, "minutiae": rows})
         at += 4 + 6 * minutiae
-        at += 2 + int.from_bytes(data[at : at + 2])
+        at += 2 + int.from_bytes(data[at : at + 2], "big")
     assert at == len(data)
     return geometry, views
 

@@ -115,10 +115,9 @@ def join(out: Output, code: str, url: str | None, bring_people: bool, ca_file: P
 def revoke(out: Output, name: str) -> None:
     """Remove the door NAME, as when it is stolen, and give the others a new key."""
     _require_paho()
-    from fpedge.sync import errands, governing
+    from fpedge.sync import errands
 
-    with chosen_store(write=True) as store:
-        people = governing.revoke(store, name)
+    people = errands.revoke(chosen_site(), name)
     out.result(
         {"result": "revoked", "name": name, "enrolled_there": people},
         f"Revoked {name}. Close its account at the broker too.",

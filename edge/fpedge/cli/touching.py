@@ -72,8 +72,7 @@ def door_reader(spec: str | None) -> Iterator["Reader"]:
 
     current_networks()
     with chosen_reader(spec) as reader:
-        if not (spec or "").startswith("sim:"):
-            require_paired(chosen_site(), reader.info.identity)
+        require_paired(chosen_site(), spec, reader.info.identity)
         yield reader
 
 

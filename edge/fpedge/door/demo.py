@@ -79,7 +79,7 @@ def _mock_hardware(config: Config) -> Hardware:
 
 
 def _visitors(service: Service, fingers: dict[int, Iterator[Grey]]) -> Iterator[Grey | None]:
-    """Someone new comes for each enrolment, and then joins the others."""
+    """Someone new comes for each enrolment, and tries the door once after it."""
     (post,), newcomers, visits = service.posts, count(STRANGER + 1), cycle(VISITS)
     due, enrolling = time.monotonic() + TOUCH_SECONDS, None
     while True:

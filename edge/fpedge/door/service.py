@@ -102,8 +102,7 @@ class Service:
     @contextmanager
     def paired_reader(self, spec: str) -> Iterator[Reader]:
         with self._connect(spec) as reader:
-            if not spec.startswith("sim:"):
-                require_paired(self.site, reader.info.identity, len(self.posts))
+            require_paired(self.site, spec, reader.info.identity, len(self.posts))
             yield reader
 
     def _touched(self, post: Post, reader: Reader, capture: Capture) -> None:

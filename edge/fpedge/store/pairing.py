@@ -17,9 +17,9 @@ def pair(store: Store, identities: list[str]) -> None:
     note_change(store, "paired", detail=", ".join(identities))
 
 
-def require_paired(site: Site, identity: str | None, places: int = 1) -> None:
-    """A reader is trusted while fewer than `places` are paired. Files have no identity."""
-    if identity is None:
+def require_paired(site: Site, spec: str | None, identity: str | None, places: int = 1) -> None:
+    """A new reader is trusted while fewer than `places` are paired; files and simulators always."""
+    if identity is None or (spec or "").startswith("sim:"):
         return
     with site.open() as store:
         known = paired(store)

@@ -17,6 +17,7 @@ from fpedge.store import Site, log
 from fpedge.store.cipher import Cipher
 from fpedge.store.log import Entry, Filter
 from fpedge.sync import governing
+from fpedge.sync.items import withdrawals
 from fpedge.sync.link import ALL, JOIN, ROSTER, Link
 from fpedge.sync.membership import Broker, Membership
 from fpedge.sync.messages import WantLog
@@ -60,7 +61,7 @@ def caught_up(site: Site, with_all: bool = True) -> Iterator[Peer]:
         yield peer
 
 
-def settle(peer: Peer, enough: Callable[[], bool] | None = None) -> None:
+def settle(peer: Peer, enough: Callable[[], object] | None = None) -> None:
     """Until every door holds what we do, or nothing has moved for a while."""
 
     def all_in_step() -> bool:
@@ -80,6 +81,8 @@ def settle(peer: Peer, enough: Callable[[], bool] | None = None) -> None:
 def merged_log(site: Site, wanted: Filter) -> tuple[list[Entry], list[str], list[str]]:
     """Every member's entries by time, what is damaged, and the members that did not answer."""
     with closing(Peer(site)) as peer:
+        if not peer.own.may_read_logs(peer.own.id):
+            raise InputError("doors give their logs only to a desk. Run this there.")
         settle(peer, lambda: peer.own.others <= peer.heard_from())
         peer.send(ALL, WantLog(peer.session, wanted))
         settle(
@@ -91,11 +94,26 @@ def merged_log(site: Site, wanted: Filter) -> tuple[list[Entry], list[str], list
     logs |= {member: (one.entries, one.lost) for member, one in peer.logs.items()}
     names = {member: one.name for member, one in peer.own.roster.terms.members.items()}
     entries = [
-        replace(e, where=f"{names[m]}: {e.where}") for m, (own, _) in logs.items() for e in own
+        replace(e, where=f"{names[m]}: {e.where or ''}")
+        for m, (own, _) in logs.items()
+        for e in own
     ]
     entries.sort(key=lambda entry: entry.time)
     lost = [f"{part} at {names[member]}" for member, (_, own) in logs.items() for part in own]
     return entries[-wanted.last :], lost, peer.own.roster.names(names.keys() - logs)
+
+
+def revoke(site: Site, name: str) -> list[str]:
+    """A deletion or suspension that was made there must stand, even if the desk had not heard.
+
+    Nothing else is fetched, since it may be a thief's.
+    """
+    with site.open() as store:
+        governing.require_revocable(store, name)
+    with suppress(FpedgeError), closing(Peer(site, withdrawals)) as peer:
+        settle(peer, lambda: peer.heard_from() and peer.heard_from() <= peer.in_step())
+    with site.open(write=True) as store:
+        return governing.revoke(store, name)
 
 
 def invite(site: Site, name: str, desk: bool, show: Callable[[str], None], seconds: float) -> None:

@@ -69,11 +69,16 @@ def admit(store: Store, member: Member) -> None:
     note_change(store, "site", detail=f"admitted {member.name}")
 
 
-def revoke(store: Store, name: str) -> list[str]:
-    """Returns the people who have a finger that was enrolled there."""
+def require_revocable(store: Store, name: str) -> tuple[Membership, Member]:
     own = require_founder(store)
     if not (member := own.roster.member_named(name)) or member == own.me:
         raise InputError(f"{name} is not another member of this site. `fpedge site` lists them.")
+    return own, member
+
+
+def revoke(store: Store, name: str) -> list[str]:
+    """Returns the people who have a finger that was enrolled there."""
+    own, member = require_revocable(store, name)
     ledger, terms = Ledger(store, own), own.roster.terms
     theirs = [i for s in store.names(SHARED) for i in ledger.items(s) if i.author == member.id]
     vouched = terms.vouched | {item.digest() for item in theirs}

@@ -70,6 +70,10 @@ class Membership(Struct, frozen=True):
     def other_doors(self) -> set[str]:
         return {name for name in self.others if not self.roster.terms.members[name].desk}
 
+    def may_read_logs(self, member: str) -> bool:
+        """Not a door, which could be stolen."""
+        return self.roster.terms.members[member].desk or member == short_hash(self.founder)
+
     @property
     def is_founder(self) -> bool:
         return self.id == short_hash(self.founder)

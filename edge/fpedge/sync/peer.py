@@ -6,13 +6,14 @@ Nothing is queued for a member that is away, and anyone can pass on anyone's cha
 import math
 import secrets
 import time
-from dataclasses import dataclass
-from dataclasses import replace as changed
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from fpedge.errors import BusyError, StoreError
 from fpedge.store import Site, log
 from fpedge.store.people import set_standing, standing_of
 from fpedge.sync import confirmations, governing, messages
+from fpedge.sync.items import Item
 from fpedge.sync.ledger import Ledger
 from fpedge.sync.link import ALL, CONNECTED, JOIN, ROSTER, Link
 from fpedge.sync.membership import Membership
@@ -42,7 +43,9 @@ class _Request:
 class Peer:
     """Call `turn` again and again, from one thread."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, taken: Callable[[list[Item]], list[Item]] = list) -> None:
+        """`taken` picks what to keep of the items that others offer."""
+        self._taken = taken
         self._site, self._stamp, self.summary = site, site.stamp(), Summary()
         with site.open() as store:
             self.own = Membership.required(store)
@@ -101,10 +104,8 @@ class Peer:
                 raise StoreError(
                     "this store has left its site, was revoked, or has another broker."
                 )
-            self._awaiting, self._unconfirmed = (
-                standing_of(store).awaiting,
-                confirmations.unconfirmed(store),
-            )
+            self._awaiting = standing_of(store).awaiting
+            self._unconfirmed = confirmations.unconfirmed(store)
             moved = self.summary.follow(store)
         if own.roster != self.own.roster:
             self.own, moved, self._fetched, self._requests = own, True, set(), {}
@@ -150,13 +151,13 @@ class Peer:
             case Offer():  # one that comes late is as good
                 if message.items:
                     with self._site.open(write=True) as store:
-                        Ledger(store, Membership.required(store)).merge(message.items)
+                        Ledger(store, Membership.required(store)).merge(self._taken(message.items))
                     self._follow_store()
                 if len(self._fetched) > MOST_FETCHED:
                     self._fetched.clear()
                 if request := self._requests.pop(message.request, None):
                     self._fetched |= request.versions
-            case WantLog() if sender != self.own.id:
+            case WantLog() if self.own.may_read_logs(sender) and sender != self.own.id:
                 with self._site.open() as store:
                     self.send(sender, Log(message.request, *log.search(store, message.wanted)))
             case Log() if message.request == self.session:
@@ -192,12 +193,8 @@ class Peer:
         for session, contact in self.contacts.items():
             requests = self._requests.values()
             missing = set(enumerate(contact.hello.digests)) - held - self._fetched
-            if (
-                self._awaiting
-                and contact.hello.trusted
-                and contact.member != self.own.id
-                and not missing
-            ):
+            vouches = contact.hello.trusted and contact.member != self.own.id
+            if self._awaiting and vouches and not missing:
                 self._caught_up()
             missing = missing.difference(*(request.versions for request in requests))
             if missing and all(request.session != session for request in requests):
@@ -208,7 +205,7 @@ class Peer:
 
     def _caught_up(self) -> None:
         with self._site.open(write=True) as store:
-            set_standing(store, changed(standing_of(store), awaiting=False))
+            set_standing(store, replace(standing_of(store), awaiting=False))
         self._follow_store()
         self._progress()
 
