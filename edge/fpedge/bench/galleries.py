@@ -124,7 +124,7 @@ def time_store(site: Site, owners: list[Owner], strangers: list[Sample]) -> dict
             # An exhaustive search would give the owner's record this very score.
             if best_scores(sample.template, [owner.record], roll.manifests[0]) >= roll.threshold:
                 due, lost = due + 1, lost + (found is None)
-            wrong += found not in (None, owner.record)
+            wrong += bool(found and found.key != owner.record.key)
     wrong += sum(search("search, stranger", sample) is not None for sample in strangers)
     for _ in range(WRITES):
         watch.timed("store", write)(owners[0].record)

@@ -3,6 +3,7 @@
 import importlib.util
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -110,12 +111,16 @@ def _nbis(watch: Stopwatch) -> Callable[[Path, float], Any] | None:
         return None
     import nbis
 
-    def run(path: Path, dpi: float) -> Any:
+    @cache  # making one takes ten times as long as using it
+    def extractor(dpi: float) -> Any:
         # Its optional extras are off, which is its fastest.
         settings = nbis.NbisExtractorSettings(
             min_quality=0.0, get_center=False, check_fingerprint=False, compute_nfiq2=False, ppi=dpi
         )
-        work = watch.timed("nbis-py extract", nbis.new_nbis_extractor(settings).extract_minutiae)
+        return nbis.new_nbis_extractor(settings)
+
+    def run(path: Path, dpi: float) -> Any:
+        work = watch.timed("nbis-py extract", extractor(dpi).extract_minutiae)
         try:
             return work(path.read_bytes())
         except nbis.NbisError:  # it reads fewer formats than we do

@@ -40,7 +40,7 @@ def run_suite(folders: Sequence[Path], dpi: float | None, most_fingers: int) -> 
             if size >= min(SERVICE_FROM, most_fingers):
                 service = processes.time_service(site, images)
                 section |= service | {"ms": section["ms"] | service["ms"]}
-            yield {"set": f"{size} fingers", "fingers": size, **section}
+            yield {"set": f"{size} finger{'s' * (size > 1)}", "fingers": size, **section}
             if size == min(COMMANDS_AT, most_fingers):
                 yield {"set": f"cold start, {size} people", **processes.time_commands(site, images)}
     yield _machine(throttled)

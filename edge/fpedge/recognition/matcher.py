@@ -77,17 +77,17 @@ def _most_alike(
 ) -> tuple[Floats, Integers, Integers]:
     """The best pairs of minutiae that are each other's nearest in descriptor bits."""
     count = max(len(probe.rows), 1)
-    words, ranks = probe.columns.words[:, 0, :count], probe.columns.ranks[0, :count]
+    words = probe.columns.words[:, 0, :count]
     # The low bits hold the sum of both ranks: it breaks ties, and tells where a minimum lay.
     keys = differing_bits(words, batch.words) * np.uint16(1 << _RANK_BITS)
     keys += batch.ranks
-    keys += (ranks % ABSENT)[:, None, None]
+    keys += RANKS[:count, None, None]
     nearest = keys.min(axis=0)
     ours = nearest % (1 << _RANK_BITS) - RANKS
     # A minimum is many times quicker along the first axis than along a short last one.
     best = cv2.transpose(keys.reshape(-1, len(RANKS))).min(axis=0).reshape(count, -1)
     mutual = best[ours, each] == nearest
-    nearest = np.where(mutual, nearest | ranks[0], ABSENT)
+    nearest = np.where(mutual, nearest | probe.columns.ranks[0, 0], ABSENT)
     theirs = nearest.argsort(axis=1, kind="stable")[:, :PAIRS]
     return _WEIGHTS[nearest[each, theirs] >> _RANK_BITS], ours[each, theirs], theirs
 

@@ -22,7 +22,7 @@ from fpedge.store.contents import NETWORKS, require_whole
 from fpedge.workflows.sample import Sample
 
 FIRST = 4  # fingers that are compared in full; only if none matches does the search go on,
-FURTHER, ONE_IN = 20, 2500  # to this many, and one more for each so many in the store
+FURTHER, ONE_IN = 16, 4000  # to this many, and one more for each so many in the store
 LEARNED_HELP = 25  # what a learned view can add to the trusted ones' score: it never acts alone
 CARRIED = 4  # views from which a finger no longer needs the networks that it was enrolled under
 
