@@ -38,7 +38,7 @@ def draw(
         before = [saved.get((section["set"], stage), np.nan) for section in stores]
         scaling.loglog(sizes, before, "x:", color=line.get_color())
     scaling.set(xlabel="Fingers", ylabel="ms", title="Stores: p50")
-    for axes in (stages, scaling):
-        axes.legend()
+    for axes, place in ((stages, "lower right"), (scaling, "upper left")):
+        axes.legend(loc=place)
         axes.grid(alpha=0.3)
     figure.savefig(path, dpi=110)

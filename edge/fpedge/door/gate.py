@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from threading import RLock
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from fpedge.door.pause import Failures
 from fpedge.store import Site, Store, log
@@ -17,7 +17,9 @@ from fpedge.workflows.history import reader_name
 from fpedge.workflows.judge import Judge
 from fpedge.workflows.sample import Sample
 from fpedge.workflows.verify import Verdict
-from fpedge_sensors.reader import Capture
+
+if TYPE_CHECKING:
+    from fpedge_sensors.reader import Capture
 
 MOST_WAITING = 5000  # log entries, while the disk is full
 
@@ -66,7 +68,7 @@ class Gate:
             self._catch_up(store)
             return self._checked(self._rule(store, self.judge.decide(sample), where))
 
-    def touch(self, capture: Capture, identity: str | None, where: str) -> Decision:
+    def touch(self, capture: "Capture", identity: str | None, where: str) -> Decision:
         reader = reader_name(identity)
         with self._mutex, self.site.open() as store:
             self._catch_up(store)

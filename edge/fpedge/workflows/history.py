@@ -4,6 +4,7 @@ import hashlib
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.scan import Scan
@@ -16,7 +17,9 @@ from fpedge.store import Store
 from fpedge.store.traces import StoredTrace, Traces, read_traces, write_traces
 from fpedge.store.vault import FINGER
 from fpedge.workflows.sample import Sample
-from fpedge_sensors.reader import Capture
+
+if TYPE_CHECKING:
+    from fpedge_sensors.reader import Capture
 
 OWNED, UNOWNED = 12, 4  # touches of enrolled fingers, and frames of anything else
 DIGESTS = 256
@@ -61,7 +64,7 @@ class History:
         ]
         write_traces(store, reader_name(self._identity), Traces(list(self._matched), touches))
 
-    def screen(self, capture: Capture, manifests: Sequence[Manifest]) -> Sample:
+    def screen(self, capture: "Capture", manifests: Sequence[Manifest]) -> Sample:
         """The frame, less whatever was on the sensor before this touch."""
         digest = hashlib.blake2b(capture.raw.tobytes(), digest_size=8).hexdigest()
         sample = Sample.of(load_scan(capture.image, capture.dpi), digest=digest)

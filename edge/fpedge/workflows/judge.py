@@ -1,6 +1,7 @@
 """Verify capture after capture against a store that may change between them."""
 
 from collections import deque
+from typing import TYPE_CHECKING
 
 from fpedge.store import Store
 from fpedge.workflows.history import History
@@ -8,7 +9,9 @@ from fpedge.workflows.learn import Lesson, lesson_in, remember
 from fpedge.workflows.roll import Roll, best_of
 from fpedge.workflows.sample import Sample
 from fpedge.workflows.verify import Verdict, verify
-from fpedge_sensors.reader import Capture
+
+if TYPE_CHECKING:
+    from fpedge_sensors.reader import Capture
 
 SURELY_THEIRS = 50  # the score from which a touch is remembered as an enrolled finger's
 MOST_LESSONS = 200  # that wait to be written
@@ -37,7 +40,7 @@ class Judge:
             self._lessons += filter(None, [lesson_in(sample, verdict.record, self.roll)])
         return verdict
 
-    def decide_touch(self, store: Store, capture: Capture, identity: str | None) -> Verdict:
+    def decide_touch(self, store: Store, capture: "Capture", identity: str | None) -> Verdict:
         history = self.history(store, identity)
         sample = history.screen(capture, self.roll.manifests)
         verdict = self.decide(sample)

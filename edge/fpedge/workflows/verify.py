@@ -9,7 +9,6 @@ from fpedge.workflows.roll import Candidate, Roll, best_of, best_scores
 from fpedge.workflows.sample import Sample
 
 WRONG_SCALES = (0.8, 0.9, 1.11, 1.25)
-LIKELIEST = 2  # fingers that a rescaled probe is tried on; a sketch knows no scale
 
 Result = Literal["match", "no-match", "retry"]
 
@@ -53,7 +52,8 @@ def verify(sample: Sample, roll: Roll) -> Verdict:
 
 def _resolution_hint(sample: Sample, found: list[Candidate], roll: Roll) -> str | None:
     """A match at another scale is only reported: accepting it would multiply a stranger's odds."""
-    probe, records = sample.template, [record for _, record in found[:LIKELIEST]]
+    # A sketch knows no scale, so the owner's would be the first.
+    probe, records = sample.template, [record for _, record in found[:1]]
     score, scale = max(
         (best_scores(probe.scaled(scale), records, roll.manifests[0]).max(initial=0), scale)
         for scale in WRONG_SCALES
