@@ -4,8 +4,9 @@ import gc
 import io
 import os
 import sys
+from collections import UserDict
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -47,19 +48,14 @@ COMMANDS = {  # each one's module and function
 RARE_COLLECTIONS = 20_000  # objects; importing makes many, and none of them is garbage
 
 
-class _OnUse(click.Group):
-    def list_commands(self, _context: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, _context: click.Context, name: str) -> click.Command | None:
-        if name not in COMMANDS:
-            return None
-        module, function = COMMANDS[name].split(".")
+class _OnUse(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> click.Command:
+        module, function = self.data[name].split(".")
         command: click.Command = getattr(import_module(f"fpedge.cli.{module}"), function)
         return command
 
 
-@click.group(cls=_OnUse, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=_OnUse(COMMANDS), context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="fpedge")
 @backend_option
 @store_option
