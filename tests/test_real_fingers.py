@@ -13,13 +13,15 @@ from fpedge.imaging.files import load_scan
 SETS = ["fvc2000-db2", "fvc2000-db3", "fvc2002-db1", "fvc2004-db1", "uareu"]
 
 
-def test_error_rates(cli, shared):
-    *sets, mean = cli("eval", "--json", *(shared(f"data/{name}") for name in SETS)).objects
+@pytest.mark.parametrize(("backend", "left_after_discard"), [("onnxruntime", 0.5), ("litert", 0.7)])
+def test_error_rates(cli, shared, backend, left_after_discard):
+    folders = [shared(f"data/{name}") for name in SETS]
+    *sets, mean = cli("eval", "--json", "--backend", backend, *folders).objects
     assert mean["eer"]["value"] <= 0.004
     assert mean["fnmr_at_fmr_0.001"]["value"] <= 0.008
     assert sum(one["failures_to_extract"] for one in sets) == 0
     assert sum(one["door"]["wrong_finger"] for one in sets) == 0
-    assert mean["fnmr_after_discard"] <= mean["fnmr_at_score_50"] / 2
+    assert mean["fnmr_after_discard"] <= mean["fnmr_at_score_50"] * left_after_discard
     pairs = [one["non_mated_pairs"] for one in sets]
     assert np.average([one["fmr_at_score_40"] for one in sets], weights=pairs) <= 3e-4
 

@@ -4,14 +4,18 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 import tomli
 import torch
 
 import fpedge
 from fpedge.inference.manifest import SHIPPED
+from fpedge.synthetic import grow_finger, take_impression
 from fpedge_training import checkpoints, loop
+from fpedge_training.minutiae_lesson import _answers, _mirrored
 
 TINY = """
 [minutiae]
@@ -135,3 +139,18 @@ def test_the_default_settings_trained_the_shipped_networks(cli):
     for name, history in json.loads((SHIPPED / "manifest.json").read_text())["training"].items():
         assert history["settings"] == {"seed": defaults["seed"], **defaults[name]}
         assert history["steps_done"] == defaults[name].get("steps", 0)
+
+
+@pytest.mark.parametrize("target", ["heat", "squares"])
+def test_a_mirrored_crop_has_the_answers_of_a_mirrored_print(target):
+    seen = take_impression(np.random.default_rng(0), grow_finger(1), (160, 160))
+    x, y, direction = seen.minutiae.T
+    mirrored = replace(
+        seen,
+        mask=seen.mask[::-1, ::-1].T.copy(),
+        ridges=seen.ridges[::-1, ::-1].T.copy(),
+        minutiae=np.column_stack([159 - y, 159 - x, -np.pi / 2 - direction]),
+    )
+    answers = torch.from_numpy(_answers(seen, 1, target))[None]
+    found = _mirrored(torch.zeros(1, 1, 4, 4), answers, 4)[1][3]
+    assert found.numpy() == pytest.approx(_answers(mirrored, 1, target), abs=1e-4)

@@ -8,14 +8,21 @@ from typing import TypeVar
 
 import cv2
 import torch
+from threadpoolctl import threadpool_limits
 from torch import distributed
 
 from fpedge.cores import core_count
 
 T = TypeVar("T")
 
-# A child has none of its parent's threads, and would wait for them for ever.
-os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
+def _use_one_thread() -> None:
+    """A child has none of its parent's OpenMP threads, and would wait for them for ever."""
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+
+
+os.register_at_fork(after_in_child=_use_one_thread)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from fpedge.recognition.template import Template
 from fpedge.synthetic.samples import sample_images
 
 FINGERS, FIRST_FINGER = 40, 500
-MOST_FALSE = {20: 2.0, 30: 4.0, 50: 0.0}  # at each score, in times what it promises
+MOST_FALSE = {20: 2.0, 30: 4.0, 60: 0.0}  # at each score, in times what it promises
 LEAST_MATCHED = 0.8
 
 

@@ -1,6 +1,7 @@
 """The networks that a user has installed: a folder for each, and the order in which they came."""
 
 import hashlib
+import os
 import shutil
 from pathlib import Path
 
@@ -13,11 +14,9 @@ ORDER = "installed"
 
 def installed() -> list[Path]:
     """The last is in use. The first is the shipped one."""
-    try:
-        names = (_home() / ORDER).read_text().split()
-    except FileNotFoundError:
-        names = []
-    return [SHIPPED, *(_home() / name for name in names)]
+    order = _home() / ORDER
+    names = order.read_text().split() if os.path.exists(order) else []  # there may be no home
+    return [SHIPPED, *(order.with_name(name) for name in names)]
 
 
 def push(manifest: Manifest) -> None:

@@ -85,10 +85,7 @@ def merged_log(site: Site, wanted: Filter) -> tuple[list[Entry], list[str], list
             raise InputError("doors give their logs only to a desk. Run this there.")
         settle(peer, lambda: peer.own.others <= peer.heard_from())
         peer.send(ALL, WantLog(peer.session, wanted))
-        settle(
-            peer,
-            lambda: peer.heard_from() <= peer.logs.keys(),
-        )
+        settle(peer, lambda: peer.heard_from() <= peer.logs.keys())
     with site.open() as store:
         logs = {peer.own.id: log.search(store, wanted)}
     logs |= {member: (one.entries, one.lost) for member, one in peer.logs.items()}
