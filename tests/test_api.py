@@ -53,6 +53,17 @@ def test_rotation_does_not_matter(images, templates, degrees):
     assert fpedge.compare(fpedge.extract(turned), templates[0][1]) > MATCH
 
 
+@pytest.mark.parametrize("degrees", [0, 45, 110])
+def test_a_faint_print_is_found_turned_in_a_large_blank_frame(images, templates, degrees):
+    faint = (255 - 0.06 * (255 - images[0][0])).round().astype(np.uint8)
+    assert fpedge.compare(fpedge.extract(faint), templates[0][1]) > MATCH
+    turn = cv2.getRotationMatrix2D((460, 480), degrees, 1)
+    framed = cv2.warpAffine(
+        np.pad(faint, 300, constant_values=255), turn, (920, 960), borderValue=255
+    )
+    assert fpedge.compare(fpedge.extract(framed), templates[0][1]) > MATCH
+
+
 def test_minutiae_are_in_the_inputs_pixels(images, templates):
     doubled = fpedge.extract(cv2.resize(images[0][0], None, fx=2, fy=2), dpi=1000)
     assert doubled.dpi == 1000
@@ -102,7 +113,7 @@ def test_an_implausible_dpi_is_refused(images, dpi):
 
 def test_a_template_is_small_and_survives_its_bytes(templates):
     template = templates[0][0]
-    assert len(template.to_bytes()) <= 2039
+    assert len(template.to_bytes()) <= 4096
     assert fpedge.Template.from_bytes(template.to_bytes()) == template
 
 
@@ -115,9 +126,12 @@ def test_every_flipped_bit_and_every_cut_is_refused(templates):
             fpedge.Template.from_bytes(damaged)
 
 
-@given(st.integers(13, 400), st.binary(min_size=1, max_size=120))
-def test_forged_templates_are_refused_or_score_finitely(templates, start, noise):
-    body = bytearray(templates[0][0].to_bytes()[:-4])
+@given(st.integers(13, 400), st.binary(min_size=1, max_size=120), st.booleans())
+def test_forged_templates_are_refused_or_score_finitely(templates, start, noise, in_texture):
+    real = templates[0][0]
+    body = bytearray(real.to_bytes()[:-4])
+    if in_texture:
+        start = len(body) - len(real.texture.to_bytes()) + start % 24
     body[start : start + len(noise)] = noise
     try:
         forged = fpedge.Template.from_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
@@ -125,6 +139,8 @@ def test_forged_templates_are_refused_or_score_finitely(templates, start, noise)
         return
     assert np.isfinite(forged.minutiae).all()
     assert 0 <= fpedge.compare(forged, templates[1][0]) < MATCH
+    few = replace(templates[0][1], packed=templates[0][1].rows[:6].tobytes())  # so it is rescored
+    assert np.isfinite(fpedge.compare(forged, few))
 
 
 def test_embeddings_are_unit_vectors_that_rank_mates_first(images, templates):

@@ -11,10 +11,10 @@ from PIL import Image
 import fpedge
 from fpedge.inference.backends import CPU, CUDA
 from fpedge.inference.loading import current_manifest
-from fpedge.inference.manifest import NETWORKS, SHIPPED
+from fpedge.inference.manifest import NETWORKS, SHIPPED, SLIM
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", [*NETWORKS, SLIM])
 def test_the_tflite_networks_are_integers_throughout(name):
     details = Interpreter(str(SHIPPED / f"{name}.int8.tflite")).get_tensor_details()
     assert {tensor["dtype"] for tensor in details} <= {np.int8, np.int32}

@@ -36,7 +36,8 @@ class TestWithTwoPeople:
             ("retry", None, None),
             ("retry", None, None),
         ]
-        assert outcome.objects[0]["score"] > 50 > outcome.objects[1]["score"]
+        owner, stranger = outcome.objects[:2]
+        assert owner["score"] > owner["threshold"] == 56.99 > 50 > stranger["score"]
         assert outcome.objects[2]["hint"]
         assert "absent.png: No such file" in outcome.err
 
@@ -79,8 +80,14 @@ class TestWithTwoPeople:
         assert (outcome.status, holders(cli)) == (4, BOTH)
         assert "not of one finger" in outcome.err
 
-    def test_one_bad_image_enrols_nothing(self, cli, finger, blank):
-        assert cli("enroll", "eve", *finger(2), blank).status == 3
+    def test_a_bad_image_is_left_out_where_the_rest_suffice(self, cli, finger, blank):
+        Image.fromarray(np.vstack([Image.open(finger(n)[0]) for n in (2, 3, 4)])).save("long.png")
+        (row,) = cli("enroll", "eve", *finger(2)[:3], blank, "long.png", "--json").objects
+        assert (row["impressions"], row["left_out"]) == (3, [str(blank), "long.png"])
+        assert [cli("verify", finger(n)[4]).status for n in (2, 3)] == [0, 1]
+
+    def test_otherwise_it_enrols_nothing(self, cli, finger, blank):
+        assert cli("enroll", "eve", finger(2)[0], blank).status == 3
         assert cli("enroll", "eve", *finger(2), "absent.png").status == 4
         assert cli("enroll", "ann", "--replace", blank).status == 3
         assert holders(cli) == BOTH

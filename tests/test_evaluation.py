@@ -79,6 +79,28 @@ def test_eval_reports_rates_and_plots(cli, folder, tmp_path):
         assert np.asarray(Image.open(tmp_path / "plots" / plot)).std() > 0
 
 
+def test_the_tail_pools_folders_and_leaves_out_the_fingers_that_they_share(cli, folder, finger):
+    (other := folder.parent / "other").mkdir()
+    for name, number in enumerate((0, 1, 2, 7)):  # both folders have a finger called 3
+        for n, path in enumerate(finger(number)[3:]):
+            shutil.copy(path, other / f"{name}_{n}.png")
+    tail = cli("eval", folder, other, "--json").objects[-1]["tail"]
+    assert tail["shared_fingers"] == 4
+    counts = tail["false_matches"]
+    assert counts["all"]["pairs"] == counts["mirrored"]["pairs"] == 150
+    assert counts["all"]["observed"] == {"50": 0, "60": 0, "70": 0}
+    assert counts["all"]["promised"]["50"] == pytest.approx(150e-5)
+    assert tail["across_folders"] == {"mated_pairs": 24, "reaching_50": 18}
+    assert tail["strangers_at_a_door"]["admitted"] == 0 < tail["strangers_at_a_door"]["attempts"]
+
+
+def test_the_tail_counts_a_false_match(cli, folder, finger):
+    shutil.copy(finger(0)[4], folder / "1_9.png")
+    tail = cli("eval", folder, "--json").objects[0]["tail"]
+    assert tail["false_matches"]["all"]["observed"]["70"] == 3
+    assert tail["strangers_at_a_door"]["admitted"] == 1
+
+
 def test_a_failure_to_extract_stays_in_the_count(cli, folder, blank):
     shutil.copy(blank, folder / "0_9.png")
     (report,) = cli("eval", folder, "--json").objects

@@ -10,6 +10,7 @@ from PIL import Image
 
 import fpedge
 from fpedge.inference.loading import current_manifest
+from fpedge.recognition.layout import lay_out
 from fpedge.recognition.mosaic import mosaic
 from fpedge.store import Site
 from fpedge.synthetic.samples import sample_images
@@ -33,6 +34,14 @@ def opened(tmp_path, **how):
     return Site.within(tmp_path).open(**how)
 
 
+def lesson(record, image):
+    return Lesson(record, ((current_manifest(), fpedge.extract(image)),), threshold=50)
+
+
+def merged_from(templates):
+    return mosaic(lay_out(templates, current_manifest().scorer.among(templates)))
+
+
 def the_record(tmp_path):
     with opened(tmp_path) as store:
         (record,) = store.records(store.names("finger"), set())
@@ -51,18 +60,21 @@ def test_matches_are_learned_within_a_bound_and_the_originals_stay(cli, touches,
     assert replace(the_record(tmp_path), learned=()) == enrolled
 
 
-def test_the_oldest_learned_view_makes_room(touches, tmp_path):
-    record, views = the_record(tmp_path), list(map(fpedge.extract, touches))
-    with opened(tmp_path, write=True) as store:
-        remember(store, [Lesson(record, view) for view in views])
-    assert the_record(tmp_path).learned == tuple(v.to_bytes() for v in views[-MOST_LEARNED:])
+def test_a_full_record_makes_room_for_a_new_view(cli, touches, tmp_path, monkeypatch):
+    monkeypatch.setattr("fpedge.workflows.learn.MOST_LEARNED", 1)
+    held = []
+    for touch in touches[:2]:
+        assert cli("verify", touch, *STORE).status == 0
+        held.append(the_record(tmp_path).learned)
+    assert list(map(len, held)) == [1, 1]
+    assert held[0] != held[1]
 
 
 def test_learning_does_not_bring_back_a_deleted_finger(cli, touches, tmp_path):
     record = the_record(tmp_path)
     cli("delete", "ann", *STORE)
     with opened(tmp_path, write=True) as store:
-        remember(store, [Lesson(record, fpedge.extract(touches[0]))])
+        remember(store, [lesson(record, touches[0])])
     assert cli("list", "--json", *STORE).objects == []
 
 
@@ -76,9 +88,11 @@ def test_a_store_that_cannot_be_written_still_opens_the_door(cli, touches):
 
 @pytest.mark.parametrize("owner", [1, 2, 3])
 def test_a_stranger_cannot_drift_in_behind_the_owner(cli, finger, owner):
-    cli("enroll", "ann", *finger(owner)[:2])
     theirs, ours = finger(owner + 1), finger(owner)
-    for step, seam in enumerate(range(280, 0, -20)):
+    for n in range(2):  # the left of the finger, so that the rest is there to be learned
+        Image.open(ours[n]).crop((0, 0, 200, 360)).save(f"left{n}.png")
+    cli("enroll", "ann", "left0.png", "left1.png")
+    for step, seam in enumerate(range(300, 0, -20)):
         spliced = np.array(Image.open(ours[2 + step % 3]))
         spliced[:, seam:] = np.asarray(Image.open(theirs[0]))[:, seam:]
         Image.fromarray(spliced).save("spliced.png")
@@ -87,12 +101,19 @@ def test_a_stranger_cannot_drift_in_behind_the_owner(cli, finger, owner):
     assert cli("list", "--json").objects[0]["learned"] > 0
 
 
-def test_even_a_strangers_whole_print_opens_nothing_as_a_learned_view(
+def test_a_strangers_print_teaches_nothing(touches, finger, tmp_path):
+    record = the_record(tmp_path)
+    assert lesson(record, finger(3)[0]).taught_to(record) == record
+    assert lesson(record, touches[0]).taught_to(record).learned
+
+
+def test_a_view_that_the_release_learned_unchecked_opens_nothing_alone(
     cli, touches, finger, tmp_path
 ):
-    record = the_record(tmp_path)
+    unchecked = replace(fpedge.extract(finger(3)[0]), texture=None).to_bytes()
+    record = replace(the_record(tmp_path), learned=(unchecked,))
     with opened(tmp_path, write=True) as store:
-        remember(store, [Lesson(record, fpedge.extract(finger(3)[0]))])
+        store.add(record)
     assert cli("verify", finger(3)[0], *STORE).status == 1
 
 
@@ -100,11 +121,11 @@ def test_a_mosaic_knows_more_than_any_of_its_parts():
     *images, probe = sample_images(2, 4)
     strips = [image[top : top + 190] for image, top in zip(images, (0, 85, 170), strict=True)]
     parts, whole = list(map(fpedge.extract, strips)), fpedge.extract(probe)
-    merged = mosaic(parts, current_manifest().calibration)
+    merged = merged_from(parts)
     assert fpedge.Template.from_bytes(merged.to_bytes()) == merged
     assert np.ptp(merged.minutiae[:, 1]) > 190
     tip, joint = (fpedge.extract(strip) for strip in (probe[:170], probe[190:]))
     weakest = [min(fpedge.compare(view, end) for end in (tip, joint)) for view in (merged, *parts)]
     assert weakest[0] > max(50, *weakest[1:])
     stranger = fpedge.extract(sample_images(3, 1)[0])
-    assert mosaic([whole, stranger], current_manifest().calibration) is None
+    assert merged_from([whole, stranger]) is None

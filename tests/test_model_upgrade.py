@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -29,7 +30,8 @@ def other_networks(folder, seed):
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["sha256"] = {f: h for f, h in manifest["sha256"].items() if (folder / f).exists()}
     manifest["sha256"][path.name] = digest = hashlib.sha256(path.read_bytes()).hexdigest()
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"generation": digest[:16]}))
+    manifest |= {"generation": digest[:16], "comparable": []}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
     return folder
 
 
@@ -55,7 +57,7 @@ def test_a_finger_is_carried_over_and_then_needs_only_the_new_networks(
     old = fpedge.extract(touches[0])
     upgrade(1)
     new = fpedge.extract(touches[0])
-    assert fpedge.compare(new, fpedge.Template(**vars(new) | {"packed": old.packed})) < 40
+    assert fpedge.compare(new, replace(new, packed=old.packed)) < 40
     assert "1 still being carried over" in cli("doctor").out
     assert "already enrolled" in cli("enroll", "eve", touches[5]).err
     for touch in touches[4:12]:

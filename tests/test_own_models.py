@@ -50,9 +50,8 @@ def swap_networks(folder):
 
 
 def curve(knots, tail):
-    return lambda folder: edit(
-        folder, lambda m: m["calibration"].update(curve={"knots": knots, "tail": tail})
-    )
+    curves = {name: {"knots": knots, "tail": tail} for name in ("curve", "rescored")}
+    return lambda folder: edit(folder, lambda m: m["calibration"].update(curves))
 
 
 @pytest.mark.parametrize(
@@ -63,7 +62,7 @@ def curve(knots, tail):
         (lambda folder: edit(folder, lambda m: m["sha256"].update({"../keys": ""})), "no network"),
         (swap_networks, "do not keep the contract"),
         (curve([0.1, 0.2, 0.3], 0.1), "too lenient"),
-        (curve([10, 20, 30], 10), "matched only"),
+        (curve([100, 200, 300], 100), "matched only"),
         (curve([3, 2, 1], 1), "must rise"),
     ],
 )

@@ -105,7 +105,7 @@ def test_the_owner_enrols_limits_and_deletes_someone(cli, door, chromium, size):
     find("[name=name]").send_keys("Ben")
     find("[name=consent]").click()
     find("#start").click()
-    chromium.sees("(1 of 4)")
+    chromium.sees("sensor (1)")
     for _ in range(4):
         door.sockets[0].waiting.put(hand(BEN))
     chromium.sees("Enrolled the right-index of Ben")

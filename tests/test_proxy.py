@@ -50,7 +50,8 @@ def test_every_enrolment_has_a_proxy_that_opens_nothing(cli, finger, blank, impr
 
 
 def test_the_papers_map_tells_its_finger_and_ours_does_not(cli, shared):
-    found = cli("eval", "--json", "--proxies", shared("data/uareu")).objects[0]["proxies"]
+    folder = shared("data/uareu")
+    found = cli("eval", "--json", "--no-tail", "--proxies", folder).objects[0]["proxies"]
     paper, kept = ([v for k, v in found[one].items() if "eer" in k] for one in ("paper", "kept"))
     assert max(paper) < 0.42 < min(kept)
     assert found["kept"]["best_match_score"] < 47

@@ -20,6 +20,7 @@ from fpedge_sensors import open_reader
 from fpedge_sensors.simulators import Faults, simulate
 
 ANN, STRANGER = sample_images(2, 6), sample_images(3, 1)
+FOUR = ["--touches", 4]  # a small sensor would ask for more
 EMPTY = np.full((360, 320), 255, np.uint8)
 
 
@@ -37,7 +38,7 @@ def at(monkeypatch):
 @pytest.mark.parametrize("model", ["r307", "r503", "gt511"])
 def test_a_guided_enrolment_and_its_door(cli, at, model):
     with at(model, [*ANN[:2], EMPTY, *ANN[2:4]]) as module:
-        enrolled = cli("enroll", "ann", "--json")
+        enrolled = cli("enroll", "ann", "--json", *(FOUR if model == "r503" else []))
         assert enrolled.objects[0]["impressions"] == 4
         assert enrolled.err.count("(3 of 4)") == 2
         assert "No fingerprint was found" in enrolled.err
@@ -53,13 +54,13 @@ def test_a_person_at_a_terminal_is_offered_the_fast_rate(cli, at, monkeypatch):
     keyboard.isatty = lambda: True
     monkeypatch.setattr(sys, "stdin", keyboard)
     with at("r503", ANN) as module:
-        assert cli("enroll", "ann").status == 0
+        assert cli("enroll", "ann", *FOUR).status == 0
     assert (module.baud, module.lights[-1]) == (115200, 2)
 
 
 def test_a_swapped_reader_is_refused_until_it_is_paired(cli, at):
     with at("r503", ANN):
-        cli("enroll", "ann")
+        cli("enroll", "ann", *FOUR)
     for model, serial in (("r503", b"00000002"), ("r307", b"")):
         with at(model, endless_touches(2, len(serial)), serial=serial):
             assert "reader pair" in cli("verify").err

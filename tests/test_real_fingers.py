@@ -16,7 +16,7 @@ SETS = ["fvc2000-db2", "fvc2000-db3", "fvc2002-db1", "fvc2004-db1", "uareu"]
 @pytest.mark.parametrize(("backend", "left_after_discard"), [("onnxruntime", 0.5), ("litert", 0.7)])
 def test_error_rates(cli, shared, backend, left_after_discard):
     folders = [shared(f"data/{name}") for name in SETS]
-    *sets, mean = cli("eval", "--json", "--backend", backend, *folders).objects
+    *sets, mean = cli("eval", "--json", "--no-tail", "--backend", backend, *folders).objects
     assert mean["eer"]["value"] <= 0.004
     assert mean["fnmr_at_fmr_0.001"]["value"] <= 0.008
     assert sum(one["failures_to_extract"] for one in sets) == 0
@@ -90,8 +90,11 @@ def test_a_wrong_resolution_matches_or_is_diagnosed(cli, door, zoom):
 
 def test_a_small_sensor(cli, shared):
     folders = [shared(f"data/{name}") for name in SETS]
-    *sets, mean = cli("eval", "--json", "--crop", 192, "--bits", 4, *folders).objects
-    assert mean["door"]["accepted"] >= 0.95
+    window = "--crop", 192, "--bits", 4
+    *sets, mean = cli("eval", "--json", "--no-tail", *window, *folders).objects
+    assert mean["door"]["accepted"] >= 0.96
+    assert mean["eer"]["value"] <= 0.017
     assert sum(one["door"]["wrong_finger"] for one in sets) == 0
     for counts in sets[-1]["false_matches"].values():
-        assert counts["30"] <= 3 * counts["pairs"] / 1000
+        for score in (30, 40, 50, 60):
+            assert counts[str(score)] <= counts["pairs"] * 10 ** (-score / 10)

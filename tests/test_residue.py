@@ -114,7 +114,7 @@ def test_deleting_a_person_forgets_their_touches(ann, cli):
 
 def test_on_real_prints(cli, shared):
     folders = [shared(f"data/{name}") for name in ("fvc2000-db3", "fvc2004-db1")]
-    for one in cli("eval", "--json", "--residue", 60, *folders).objects[:2]:
+    for one in cli("eval", "--json", "--no-tail", "--residue", 60, *folders).objects[:2]:
         alone, covered, twice, scratched = one["residue"].values()
         assert alone["opened"] + alone["failures"] + covered["opened"] + scratched["opened"] == 0
         assert min(alone["opened_unscreened"], covered["opened_unscreened"]) > 10

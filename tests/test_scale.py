@@ -14,7 +14,7 @@ from fpedge.bench import galleries
 from fpedge.recognition import sketch
 from fpedge.store import Record
 from fpedge.store.vault import Vault
-from fpedge.workflows.roll import Roll, best_of, best_scores
+from fpedge.workflows.roll import SURELY_THEIRS, Roll, best_of, best_scores
 from fpedge.workflows.sample import Sample
 
 
@@ -39,7 +39,8 @@ def test_a_shortlist_finds_what_an_exhaustive_search_does(crowd, finger, monkeyp
     roll = Roll.of(records)
     for number in range(6):
         sample = Sample.read(finger(number)[4])
-        found, every = roll.search(sample), best_scores(sample.template, records, roll.manifests[0])
+        found = roll.search(sample)
+        every = best_scores(sample.template, records, roll.manifests[0], SURELY_THEIRS)
         assert len(found) < len(records) / 10
         assert best_of(found).record == records[every.argmax()] == records[len(crowd) + number]
         assert best_of(found).score == pytest.approx(every.max(), abs=0.01)
@@ -133,7 +134,7 @@ def test_bench_times_every_stage_and_compares_with_a_saved_run(cli, finger, home
     assert 0 < stages["minutiae network"]["mean"] < stages["extract"]["mean"]
     assert stages["compare"]["p50"] <= stages["compare"]["p95"] <= stages["compare"]["p99"]
     assert 0.3 < images["gmac_an_image"] < 1.5
-    assert images["largest_template_bytes"] <= 2048
+    assert images["largest_template_bytes"] <= 4096
     assert (largest["fingers"], largest["exhaustive_matches"]) == (12, 9)
     assert largest["lost_to_the_shortlist"] == largest["wrong_matches"] == 0
     assert {"search, owner", "search, stranger", "store", "service ready"} < largest["ms"].keys()

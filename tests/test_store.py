@@ -47,7 +47,7 @@ def test_only_ciphertext_and_a_private_key_reach_the_disk(folder, key, finger, t
     assert {path for path in tmp_path.rglob("*") if path.is_file()} == files
     assert all(path.stat().st_mode & 0o077 == 0 for path in (*files, folder))
     data, template = disk(folder), fpedge.extract(finger(0)[0]).to_bytes()
-    assert len(data) < 100_000  # one image alone is 115,200 pixels
+    assert len(data) / len(BOTH) < 115_200 / 2  # no copy has room for half of one image
     for secret in (b"annabelle", b"index", template[30:60], key.read_bytes()[19:83]):
         assert secret not in data
 

@@ -12,10 +12,12 @@ import tomli
 import torch
 
 import fpedge
+from fpedge.inference.loading import current_manifest
 from fpedge.inference.manifest import SHIPPED
 from fpedge.synthetic import grow_finger, take_impression
 from fpedge_training import checkpoints, loop
-from fpedge_training.minutiae_lesson import _answers, _mirrored
+from fpedge_training.minutiae_lesson import _answers, transposed, turned
+from fpedge_training.stages import TRAINERS
 
 TINY = """
 [minutiae]
@@ -50,6 +52,18 @@ batch = 8
 rate = 0.01
 fingers = 32
 widths = [16, 16]
+[slim_minutiae]
+steps = 600
+batch = 6
+rate = 0.01
+fingers = 24
+crops = 30
+widths = [16, 16, 16]
+depths = [1, 1, 1, 1, 0, 1]
+[rescorer]
+steps = 60
+batch = 32
+fingers = 24
 [embedding]
 fingers = 24
 [export]
@@ -80,7 +94,7 @@ def test_two_processes_train_networks_that_export_and_match(cli, finger, tmp_pat
     assert done.returncode == 0, done.stderr.decode()
 
     *trained, exported = map(json.loads, done.stdout.splitlines())
-    assert [line["network"] for line in trained] == ["minutiae", "descriptor", "embedding"]
+    assert [line["network"] for line in trained] == list(TRAINERS)
     assert "2 process" in exported["training"]["minutiae"]["hardware"]
     assert exported["parity"]["fp32"]["minutiae_kept"] > 0.99
     assert exported["parity"]["int8"]["eer"] < 0.3  # chance is 0.5
@@ -105,6 +119,14 @@ def test_an_interrupted_run_resumes_to_the_same_weights(cli, tiny, tmp_path, mon
     assert not weights(tmp_path / "broken").equal(weights(tmp_path / "whole"))
     assert "2/6" in cli("train", "minutiae", "broken", *tiny).err
     assert weights(tmp_path / "broken").equal(weights(tmp_path / "whole"))
+
+
+def test_a_run_started_from_the_networks_in_use_keeps_their_descriptors(cli, tmp_path):
+    assert cli("train", "start", "run").status == 0
+    assert cli("train", "descriptor", "run").status == 0
+    kept = checkpoints.require(tmp_path / "run", "descriptor")
+    assert current_manifest().generation in kept["generations"]
+    assert "Give a new folder" in cli("train", "start", "run").err
 
 
 def test_a_run_is_not_continued_with_other_settings(cli, tiny):
@@ -152,5 +174,5 @@ def test_a_mirrored_crop_has_the_answers_of_a_mirrored_print(target):
         minutiae=np.column_stack([159 - y, 159 - x, -np.pi / 2 - direction]),
     )
     answers = torch.from_numpy(_answers(seen, 1, target))[None]
-    found = _mirrored(torch.zeros(1, 1, 4, 4), answers, 4)[1][3]
+    found = transposed(*turned(torch.zeros(1, 1, 4, 4), answers))[1][0]
     assert found.numpy() == pytest.approx(_answers(mirrored, 1, target), abs=1e-4)

@@ -5,8 +5,8 @@ from functools import cache
 from fpedge.errors import InputError
 from fpedge.imaging.files import ImageSource, load_scan
 from fpedge.inference.loading import current_manifest, current_networks
-from fpedge.recognition import extractor, matcher
-from fpedge.recognition.calibration import Calibration
+from fpedge.recognition import extractor
+from fpedge.recognition.scoring import Scorer
 from fpedge.recognition.standards import minutiae_record
 from fpedge.recognition.template import Template
 
@@ -26,10 +26,10 @@ def compare(a: Template, b: Template) -> float:
     """-10 log10 of the chance that two different fingers look this alike: 40 is 1 in 10,000."""
     if not (isinstance(a, Template) and isinstance(b, Template)):
         raise InputError("compare takes two templates. Make them with fpedge.extract().")
-    return float(_calibration(a.generation, b.generation).score(matcher.evidence_between(a, b)))
+    return _scorer(a.generation, b.generation).between(a, b)
 
 
 @cache  # finding the networks in use would take a third as long as a comparison
-def _calibration(*generations: str) -> Calibration:
+def _scorer(*generations: str) -> Scorer:
     (manifest := current_manifest()).require_own(generations)
-    return manifest.calibration
+    return manifest.scorer

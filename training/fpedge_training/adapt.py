@@ -14,10 +14,11 @@ from fpedge.evaluation.rates import Pairs
 from fpedge.imaging.files import load_scan
 from fpedge.inference.loading import current_manifest, current_networks, load_networks
 from fpedge.inference.manifest import Manifest, read_manifest
+from fpedge.recognition.alignment import Alignment
 from fpedge.recognition.extractor import Extraction, extract, in_scan
-from fpedge.recognition.matcher import Gallery, paired_minutiae
+from fpedge.recognition.layout import SURE_FIT
 from fpedge.recognition.minutiae import find_minutiae
-from fpedge.recognition.mosaic import SURE_FIT, carried_over
+from fpedge.recognition.pairing import pair_up
 from fpedge.recognition.spacing import local_periods
 from fpedge_training import checkpoints, stages
 from fpedge_training.cluster import Cluster
@@ -28,6 +29,7 @@ from fpedge_training.export import export_run
 FEWEST = 6  # fingers with two or more impressions
 ONE_IN = 3  # is kept apart
 CHECKED_SCORE = 60
+UNCHANGED = {"minutiae", "slim_minutiae", "rescorer"}
 
 
 def adapt(config: Config, dataset: Dataset, run: Path, cluster: Cluster) -> dict[str, Any]:
@@ -37,12 +39,13 @@ def adapt(config: Config, dataset: Dataset, run: Path, cluster: Cluster) -> dict
     if len(real := [finger for finger in seen if finger]) < 2:
         raise InputError(f"too few impressions in {dataset.name} match. Check their resolution.")
     start = checkpoints.unbundle(base)
-    checkpoints.save(run, "minutiae", start["minutiae"])
+    for name in start.keys() & UNCHANGED:
+        checkpoints.save(run, name, start[name])
     stages.tune_descriptor(config, run, cluster, start["descriptor"], real)
     fewer = replace(config.embedding, fingers=config.adapt.fingers)
     stages.train_embedding(replace(config, embedding=fewer), run, cluster)
     # Strangers that it was taught to tell apart would flatter it: the score gets no more lenient.
-    models, _ = export_run(config, run, [apart], base.calibration)
+    models, _ = export_run(config, run, [apart], base)
     before, after = (_figures(apart, manifest) for manifest in (base, read_manifest(models)))
     better = after["eer"] <= before["eer"] and after["margin"] > before["margin"]
     return {
@@ -82,15 +85,12 @@ def _aligned(files: list[Path]) -> SeenFinger | None:
     templates = [one.template for one in seen]
     if len(seen) < 2:
         return None
-    scores = current_manifest().calibration.score(
-        np.stack(list(map(Gallery(templates).evidence, templates)))
-    )
-    centre = int((scores.sum(axis=1) - scores.diagonal()).argmax())
+    scores = current_manifest().scorer.among(templates, SURE_FIT)
+    centre = int(scores.sum(axis=1).argmax())
     true, views = _in_scan(seen[centre])[0], []
-    for number in np.flatnonzero(scores[centre] >= SURE_FIT):
-        ours, theirs = np.transpose(paired_minutiae(templates[centre], templates[number]))
-        anchors = templates[centre].poses[0, ours], templates[number].poses[0, theirs]
-        views.append(_view(seen[number], true, *anchors))
+    for number in (centre, *np.flatnonzero(scores[centre] >= SURE_FIT)):
+        if pairing := pair_up(templates[centre], templates[number]):
+            views.append(_view(seen[number], true, pairing.alignment))
     return SeenFinger(true[:, 0] + 1j * true[:, 1], views) if len(views) > 1 else None
 
 
@@ -105,8 +105,8 @@ def _in_scan(seen: Extraction) -> tuple[Floats, Floats]:
     return placed, found
 
 
-def _view(seen: Extraction, true: Floats, ours: Floats, theirs: Floats) -> View:
-    places, turn = carried_over(true[:, 0] + 1j * true[:, 1], ours, theirs)
+def _view(seen: Extraction, true: Floats, alignment: Alignment) -> View:
+    places, turn = alignment.move(true[:, 0] + 1j * true[:, 1])[0], alignment.turn
     expected = np.column_stack([places.real, places.imag, true[:, 2] + np.angle(turn)])
     assert seen.maps
     return view_of(seen.maps, expected, *_in_scan(seen))
@@ -117,9 +117,10 @@ def _figures(dataset: Dataset, manifest: Manifest) -> dict[str, float]:
     trial = run_trial(dataset, load_networks(manifest))
     pairs = Pairs(trial.evidence, dataset.fingers)
     owners, strangers = pairs.scores[pairs.mated], pairs.scores[~pairs.mated]
+    scored = Pairs(trial.scores(manifest.scorer), dataset.fingers)
     return {
-        "eer": trial.eer,
+        "eer": scored.curve().eer(),
         "margin": float(np.percentile(owners, 10) / max(np.percentile(strangers, 99), 1e-3)),
-        "fnmr": float((manifest.calibration.score(owners) < CHECKED_SCORE).mean()),
-        "best_stranger": float(manifest.calibration.score(strangers.max())),
+        "fnmr": float((scored.scores[scored.mated] < CHECKED_SCORE).mean()),
+        "best_stranger": float(scored.scores[~scored.mated].max()),
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import resources
 from typing import Any
 
-from fpedge.evaluation.report import CHECKED_SCORES
+from fpedge_training.calibrate import CHECKED_SCORES
 
 GENERATED = "Only generated fingers were used, for the weights and for the int8 ranges."
 REAL = "These networks have learned from real prints, so keep them as private as those: {}."
@@ -21,6 +21,8 @@ def model_card(manifest: dict[str, Any]) -> str:
         sets=", ".join(f"`{name}`" for name in manifest["calibration"]["sets"]),
         training="\n".join(_training_table(manifest["training"])),
         parity="\n".join(parity_table(manifest["parity"])),
+        conditions=", ".join(manifest["calibration"]["conditions"]),
+        comparable=", ".join(f"`{name}`" for name in manifest["comparable"]) or "no other",
         left_out="\n".join(_left_out_table(manifest["calibration"]["left_out"])),
     )
 

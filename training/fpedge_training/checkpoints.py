@@ -14,7 +14,9 @@ from fpedge_training.cluster import Cluster
 
 
 class _Origin(TypedDict, total=False):
+    matched: bool  # a slim network has been made as sure as its teacher
     real: str  # what it has learned from real prints
+    generations: list[str]  # that a descriptor network has been part of, as it is
 
 
 class Checkpoint(_Origin):
@@ -45,7 +47,16 @@ def bundle(run: Path, names: Iterable[str], path: Path) -> None:
 def unbundle(manifest: Manifest) -> dict[str, Checkpoint]:
     data = io.BytesIO(manifest.read(BUNDLE))
     kept: dict[str, Checkpoint] = torch.load(data, "cpu", weights_only=True)
+    kept["descriptor"]["generations"] = [manifest.generation, *manifest.comparable]
     return kept
+
+
+def begin(run: Path, manifest: Manifest, names: Iterable[str]) -> None:
+    if any(run.glob("*.pt")):
+        raise InputError(f"{run} already holds networks. Give a new folder.")
+    kept = unbundle(manifest)
+    for name in names:
+        save(run, name, kept[name])
 
 
 def find(run: Path, name: str) -> Checkpoint | None:

@@ -46,6 +46,12 @@ class DescriptorConfig(NetworkConfig):
 
 
 @dataclass(frozen=True)
+class SlimMinutiaeConfig(NetworkConfig):
+    crops: int
+    depths: list[int]
+
+
+@dataclass(frozen=True)
 class SampleConfig:
     fingers: int
     impressions: int
@@ -82,6 +88,8 @@ class Config:
     seed: int
     minutiae: MinutiaeConfig
     descriptor: DescriptorConfig
+    slim_minutiae: SlimMinutiaeConfig
+    rescorer: DescriptorConfig
     embedding: SampleConfig
     skin: SampleConfig
     export: ExportConfig
@@ -108,6 +116,8 @@ def load_config(*paths: Path | None) -> Config:
         values["seed"],
         MinutiaeConfig(**values["minutiae"]),
         DescriptorConfig(**values["descriptor"]),
+        SlimMinutiaeConfig(**values["slim_minutiae"]),
+        DescriptorConfig(**values["rescorer"]),
         SampleConfig(**values["embedding"]),
         SampleConfig(**values["skin"]),
         ExportConfig(**values["export"]),

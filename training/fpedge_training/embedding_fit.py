@@ -1,7 +1,7 @@
 """Fit the embedding: the directions in which fingers differ most, and impressions least.
 
-This is linear discriminant analysis, which is solved directly. It gave half the errors of
-gradient descent on the same features.
+This is linear discriminant analysis, which is solved directly. Gradient descent, from this
+solution or on each minutia's features, fits generated fingers better and real ones worse.
 """
 
 import numpy as np

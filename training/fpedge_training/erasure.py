@@ -13,7 +13,6 @@ import torch
 from fpedge.arrays import Floats, Integers
 from fpedge.cores import on_every_core
 from fpedge.inference.loading import current_manifest
-from fpedge.inference.manifest import NETWORKS
 from fpedge.recognition.extractor import Networks, extract
 from fpedge_training import checkpoints, stages
 from fpedge_training.cluster import Cluster
@@ -36,7 +35,7 @@ def erase_run(config: Config, run: Path, cluster: Cluster, prints: Labelled) -> 
     if not checkpoints.find(run, "minutiae"):
         for name, start in checkpoints.unbundle(current_manifest()).items():
             checkpoints.save(run, name, start)
-    networks = Networks("", *(stages.trained(run, name, cluster) for name in NETWORKS))
+    networks = Networks("", **{n: stages.trained(run, n, cluster) for n in stages.networks_in(run)})
     embeddings = np.array(
         on_every_core(
             lambda n: extract(prints.scan(n), networks).template.embedding,

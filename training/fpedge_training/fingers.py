@@ -25,9 +25,27 @@ def from_fingers(
 
     Each `twins` in a row have one flow.
     """
-    first = (seed + 1) * SEEDS_PER_RUN + cluster.rank
-    families = cluster.share(-(-count // twins))
-    seeds = [(first + n * cluster.size, twin) for n in range(families) for twin in range(twins)]
+    seeds = [(flow, twin) for flow in _flows(seed, count, cluster, twins) for twin in range(twins)]
     return on_every_core(
         lambda pair: make(np.random.default_rng([3, *pair]), grow_finger(*pair)), seeds, "fingers"
     )
+
+
+def from_families(
+    make: Callable[[np.random.Generator, list[Finger]], T],
+    seed: int,
+    count: int,
+    cluster: Cluster,
+    twins: int,
+) -> list[T]:
+    """As `from_fingers`, but `make` is given all the fingers of one flow together."""
+
+    def family(flow: int) -> T:
+        return make(np.random.default_rng([3, flow]), [grow_finger(flow, n) for n in range(twins)])
+
+    return on_every_core(family, _flows(seed, count, cluster, twins), "fingers")
+
+
+def _flows(seed: int, count: int, cluster: Cluster, twins: int) -> list[int]:
+    first = (seed + 1) * SEEDS_PER_RUN + cluster.rank
+    return [first + n * cluster.size for n in range(cluster.share(-(-count // twins)))]

@@ -63,9 +63,10 @@ def train(stage: Stage, seed: int, run: Path, cluster: Cluster) -> nn.Module:
     optimiser = Optimiser(network, stage.schedule.rate)
     if saved:
         network.load_state_dict(saved["network"])
-        optimiser.restore(saved["optimiser"])
     if first == steps:
         return network.cpu().eval()
+    if saved:
+        optimiser.restore(saved["optimiser"])
     shared = nn.parallel.DistributedDataParallel(network) if cluster.size > 1 else network
     lesson = stage.lesson()
     batches = DataLoader(

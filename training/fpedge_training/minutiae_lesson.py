@@ -13,10 +13,12 @@ from fpedge.arrays import Floats, Grey
 from fpedge.recognition.contract import CELL
 from fpedge.recognition.contrast import normalise
 from fpedge.synthetic import Finger, Impression, empty_scene, take_impression
+from fpedge.synthetic.sensor import Sensor
 from fpedge_training.config import MinutiaeConfig
 from fpedge_training.squares import dice_loss, draw_squares, offsets, spread
 
 EMPTY_SHARE = 0.08
+COATED_SHARE = 0.2
 NEGATIVE_SHARE = 0.3  # light ridges on dark
 SCALES = (0.58, 1.03, 1.7)  # least, usual and most, of a 9-pixel ridge period
 WANDER = 105
@@ -34,41 +36,61 @@ class MinutiaeLesson:
         own: MinutiaeConfig,
         refiner: nn.Module | None = None,
     ) -> None:
-        self._fingers, self._batch, self._shape = fingers, batch, (own.crop, own.crop)
+        self._fingers, self._batch = fingers, batch
         self._own, self._refiner = own, refiner
 
     def batch(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        images, answers = zip(*(self._example(rng) for _ in range(self._batch)), strict=True)
+        side, target = self._own.crop, self._own.target
+        chosen = rng.integers(len(self._fingers), size=self._batch)
+        crops = [labelled_crop(rng, self._fingers[number], side, target) for number in chosen]
+        images, answers = zip(*crops, strict=True)
         return np.stack(images)[:, None], np.stack(answers)
-
-    def _example(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        if rng.random() < EMPTY_SHARE:
-            seen = empty_scene(rng, self._shape)
-        else:
-            finger = self._fingers[rng.integers(len(self._fingers))]
-            seen = take_impression(rng, finger, self._shape, scale=any_scale(rng), wander=WANDER)
-        image, sign = any_polarity(rng, seen.image)
-        return normalise(image), _answers(seen, sign, self._own.target)
 
     def losses(self, network: nn.Module, inputs: Tensor, answers: Tensor) -> dict[str, Tensor]:
         if self._refiner:
             with torch.no_grad():
                 inputs[::2] = self._refiner(inputs[::2])
-        inputs, answers = _mirrored(inputs, answers, self._own.mirrors)
-        logits, fields = (output.float() for output in network(inputs))
-        places, mask, headings, ridges = torch.tensor_split(answers, [-7, -6, -4], dim=1)
-        nearness = torch.linalg.vector_norm(headings, dim=1, keepdim=True)
-        wrong_way = (fields[:, :2] * nearness - headings).abs().sum() / (nearness.sum() + 1)
-        return {
-            "minutiae": PLACE_LOSSES[self._own.target](logits[:, :-1], places),
-            "direction": 0.8 * wrong_way,
-            "mask": F.binary_cross_entropy_with_logits(logits[:, -1:], mask),
-            "ridges": 8 * F.mse_loss(fields[:, 2:], ridges),
-        }
+        # Turned and transposed copies are far cheaper than new crops.
+        for change in (turned, transposed)[: self._own.mirrors // 2]:
+            more_inputs, more_answers = change(inputs, answers)
+            inputs, answers = torch.cat([inputs, more_inputs]), torch.cat([answers, more_answers])
+        return map_losses(network, inputs, answers, self._own.target)
+
+
+def labelled_crop(
+    rng: np.random.Generator, finger: Finger, side: int, target: str
+) -> tuple[Floats, Floats]:
+    """The network's input and its answers. A few show no finger."""
+    if rng.random() < EMPTY_SHARE:
+        seen = empty_scene(rng, (side, side))
+    else:
+        scale, sensor = any_scale(rng), any_sensor(rng)
+        seen = take_impression(rng, finger, (side, side), scale=scale, wander=WANDER, sensor=sensor)
+    image, sign = any_polarity(rng, seen.image)
+    return normalise(image), _answers(seen, sign, target)
+
+
+def map_losses(
+    network: nn.Module, inputs: Tensor, answers: Tensor, target: str
+) -> dict[str, Tensor]:
+    logits, fields = (output.float() for output in network(inputs))
+    places, mask, headings, ridges = torch.tensor_split(answers, [-7, -6, -4], dim=1)
+    nearness = torch.linalg.vector_norm(headings, dim=1, keepdim=True)
+    wrong_way = (fields[:, :2] * nearness - headings).abs().sum() / (nearness.sum() + 1)
+    return {
+        "minutiae": PLACE_LOSSES[target](logits[:, :-1], places),
+        "direction": 0.8 * wrong_way,
+        "mask": F.binary_cross_entropy_with_logits(logits[:, -1:], mask),
+        "ridges": 8 * F.mse_loss(fields[:, 2:], ridges),
+    }
 
 
 def any_scale(rng: np.random.Generator, scales: tuple[float, ...] = SCALES) -> float:
     return float(np.exp(rng.triangular(*np.log(scales))))
+
+
+def any_sensor(rng: np.random.Generator, coated: float = COATED_SHARE) -> Sensor | None:
+    return "coated" if rng.random() < coated else None
 
 
 def any_polarity(rng: np.random.Generator, image: Grey) -> tuple[Grey, int]:
@@ -89,18 +111,23 @@ def _answers(seen: Impression, sign: int, target: str) -> Floats:
     return np.stack([*places, mask, heading.real, heading.imag, *quarters], dtype=np.float32)
 
 
-def _mirrored(inputs: Tensor, answers: Tensor, mirrors: int) -> tuple[Tensor, Tensor]:
-    """Each crop, turned by half a turn, and both of those transposed: far cheaper than new ones."""
-    places = torch.arange(answers.shape[1] - 7).view(math.isqrt(answers.shape[1] - 7), -1)
+def turned(inputs: Tensor, answers: Tensor) -> tuple[Tensor, Tensor]:
+    """By half a turn."""
+    order = _channel_order(_places(answers).flip(0, 1), [0, 1, 2, 6, 5, 4, 3])
+    answers = answers.flip(2, 3)[:, order]
+    answers[:, -6:-4] *= -1
+    return inputs.flip(2, 3), answers
 
-    def order(pixels: Tensor, rest: list[int]) -> list[int]:
-        return [*pixels.flatten().tolist(), *(places.numel() + channel for channel in rest)]
 
-    if mirrors > 1:
-        turned = answers.flip(2, 3)[:, order(places.flip(0, 1), [0, 1, 2, 6, 5, 4, 3])]
-        turned[:, -6:-4] *= -1
-        inputs, answers = torch.cat([inputs, inputs.flip(2, 3)]), torch.cat([answers, turned])
-    if mirrors > 2:
-        transposed = answers.mT[:, order(places.T, [0, 2, 1, 3, 5, 4, 6])]
-        inputs, answers = torch.cat([inputs, inputs.mT]), torch.cat([answers, transposed])
-    return inputs, answers
+def transposed(inputs: Tensor, answers: Tensor) -> tuple[Tensor, Tensor]:
+    return inputs.mT, answers.mT[:, _channel_order(_places(answers).T, [0, 2, 1, 3, 5, 4, 6])]
+
+
+def _places(answers: Tensor) -> Tensor:
+    """The channels that mark minutiae, laid out as the pixels of a cell."""
+    count = answers.shape[1] - 7
+    return torch.arange(count).view(math.isqrt(count), -1)
+
+
+def _channel_order(places: Tensor, rest: list[int]) -> list[int]:
+    return [*places.flatten().tolist(), *(places.numel() + channel for channel in rest)]

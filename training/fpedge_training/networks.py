@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from fpedge.arrays import Floats
+from fpedge.recognition import rescorer
+from fpedge.recognition.agreement import FEATURES
 from fpedge.recognition.contract import (
     CELL,
     DESCRIPTOR_BITS,
@@ -74,3 +77,46 @@ class EmbeddingNet(nn.Linear):
 
     def __init__(self) -> None:
         super().__init__(PATCH_FEATURES + TEXTURE_FEATURES, EMBEDDING_SIZE)
+
+
+class RescorerNet(nn.Module):
+    """What `fpedge.recognition.rescorer` runs, for a batch of pairs."""
+
+    def __init__(self, widths: list[int]) -> None:
+        super().__init__()
+        hidden, summed = widths
+        ends = [*((size - 1, summed) for size in FEATURES), (len(FEATURES) * summed, 1)]
+        self.parts = nn.ModuleList(
+            nn.Sequential(
+                nn.Linear(inputs, hidden),
+                nn.ReLU(),
+                nn.Linear(hidden, hidden),
+                nn.ReLU(),
+                nn.Linear(hidden, outputs),
+            )
+            for inputs, outputs in ends
+        )
+        self.direct = nn.Linear(*ends[-1])
+
+    def forward(self, rows: Tensor, pairs: int) -> Tensor:
+        sums = []
+        for number, own in enumerate(torch.split(rows, rows[:, 0].long().bincount().tolist())):
+            features = rescorer.SPREAD * (own[:, 3 : 2 + FEATURES[number]] - rescorer.MIDDLE)
+            values = self.parts[number](features) * (rescorer.ROW_WORTH[number] * own[:, 2:3])
+            total = values.new_zeros(pairs, values.shape[1])
+            sums.append(total.index_add(0, own[:, 1].long(), values))
+        joined = torch.cat(sums, dim=1)
+        return rescorer.GAIN * (self.parts[-1](joined) + self.direct(joined))[:, 0]
+
+    def tables(self) -> dict[str, Floats]:
+        """The weights in int8, as `Rescorer` takes them."""
+        layers = {"direct": self.direct}
+        for name, part in zip(rescorer.PARTS, self.parts, strict=True):
+            linear = (one for one in part.children() if isinstance(one, nn.Linear))
+            layers |= {f"{name}.{number}": layer for number, layer in enumerate(linear)}
+        tables: dict[str, Tensor] = {}
+        for name, layer in layers.items():
+            step = layer.weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+            weight = (layer.weight / step[:, None]).round().to(torch.int8)
+            tables |= {f"{name}.weight": weight, f"{name}.step": step, f"{name}.bias": layer.bias}
+        return {name: table.detach().numpy() for name, table in tables.items()}

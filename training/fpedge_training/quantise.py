@@ -18,6 +18,7 @@ from onnxruntime import quantization
 
 INPUT = "input"
 OPSET = 18
+LARGEST_IN_FP16 = 500_000  # weights. The embedding's matrix has more, and needs only 8 bits
 
 
 def to_onnx(
@@ -54,12 +55,20 @@ class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
 def to_fp16(source: Path, path: Path) -> None:
     """For GPUs, whose int8 needs ranges that are even about 0. Only the weights are halved."""
     model = onnx.load(source)
-    for weight in model.graph.initializer:
-        if weight.data_type == onnx.TensorProto.FLOAT and len(weight.dims) > 1:
-            name, half = weight.name, onnx.numpy_helper.to_array(weight).astype("float16")
-            weight.CopyFrom(onnx.numpy_helper.from_array(half, f"{name} as kept"))
-            cast = onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT)
-            model.graph.node.insert(0, cast)
+    for weight in list(model.graph.initializer):
+        if weight.data_type != onnx.TensorProto.FLOAT or len(weight.dims) < 2:
+            continue
+        name, values = weight.name, onnx.numpy_helper.to_array(weight)
+        kept, widened = values.astype("float16"), name
+        if values.size > LARGEST_IN_FP16:
+            step, widened = abs(values).max(axis=1, keepdims=True) / 127 + 1e-12, f"{name} in steps"
+            kept = (values / step).round().astype("int8")
+            model.graph.initializer.append(onnx.numpy_helper.from_array(step, f"{name} step"))
+            scale = onnx.helper.make_node("Mul", [widened, f"{name} step"], [name])
+            model.graph.node.insert(0, scale)
+        weight.CopyFrom(onnx.numpy_helper.from_array(kept, f"{name} as kept"))
+        cast = onnx.helper.make_node("Cast", [weight.name], [widened], to=onnx.TensorProto.FLOAT)
+        model.graph.node.insert(0, cast)
     onnx.save(model, path)
 
 

@@ -18,10 +18,12 @@ from fpedge.recognition.extractor import extract
 from fpedge.synthetic import grow_finger, take_impression
 from fpedge_training.config import Config
 from fpedge_training.fingers import SEEDS_PER_RUN
+from fpedge_training.minutiae_lesson import any_sensor
 from fpedge_training.skin_fit import fit_skin, flatten
 
 MOISTURES = (-1.5, 1.25)
-DRY_BELOW, WET_ABOVE = -1.1, 0.62
+DRY_BELOW, WET_ABOVE = -1.0, 0.62
+COATED_SHARE = 0.12
 VIEW, SCALES = (320, 288), (0.85, 1.25)
 FEWEST = 20  # prints of each condition
 TESTED = 5  # one finger or file in this many is kept out of training
@@ -59,8 +61,10 @@ def generated_prints(config: Config, describe: Callable[[Grey], Any]) -> list[Ex
         finger = grow_finger((config.seed + 1) * SEEDS_PER_RUN + number)
         found = []
         for moisture in rng.uniform(*MOISTURES, config.skin.impressions).tolist():
-            scale = rng.uniform(*SCALES)
-            seen = take_impression(rng, finger, VIEW, scale=scale, moisture=moisture, steady=True)
+            scale, sensor = rng.uniform(*SCALES), any_sensor(rng, COATED_SHARE)
+            seen = take_impression(
+                rng, finger, VIEW, scale=scale, moisture=moisture, sensor=sensor, steady=True
+            )
             condition = (moisture >= DRY_BELOW) + (moisture > WET_ABOVE)
             found.append((describe(seen.image), condition, number))
         return found

@@ -12,23 +12,28 @@ from torch import Tensor, nn
 
 from fpedge.arrays import Floats
 from fpedge.imaging.files import load_scan
+from fpedge.inference.manifest import NETWORKS, SLIM
 from fpedge.recognition.extractor import Networks
 from fpedge.recognition.maps import Network, busy_region, network_input
 from fpedge_training import checkpoints
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config, DescriptorConfig, Schedule
 from fpedge_training.descriptor_lesson import DescriptorLesson, SeenFinger, look_at
+from fpedge_training.distillation import SlimMinutiaeLesson, confidence_shortfall, taught_crops
 from fpedge_training.embedding_fit import fit_embedding, pooled_fingers
-from fpedge_training.fingers import from_fingers
+from fpedge_training.fingers import from_families, from_fingers
 from fpedge_training.loop import Stage, train
 from fpedge_training.minutiae_lesson import MinutiaeLesson
-from fpedge_training.networks import DescriptorNet, EmbeddingNet, MinutiaeNet
+from fpedge_training.networks import DescriptorNet, EmbeddingNet, MinutiaeNet, RescorerNet
 from fpedge_training.refiner import Refiner, RefinerLesson
+from fpedge_training.rescorer_lesson import RescorerLesson, mined_examples, touches_of
 from fpedge_training.squares import as_heat
 
 ARCHITECTURES: dict[str, Callable[[dict[str, Any]], nn.Module]] = {
     "minutiae": lambda own: MinutiaeNet(own["widths"], own["depths"], own["block"], own["target"]),
     "descriptor": lambda own: DescriptorNet(own["widths"]),
+    "slim_minutiae": lambda own: MinutiaeNet(own["widths"], own["depths"], "residual", "heat"),
+    "rescorer": lambda own: RescorerNet(own["widths"]),
     "embedding": lambda _: EmbeddingNet(),
 }
 
@@ -97,14 +102,45 @@ def _descriptor_lesson(
     return DescriptorLesson(seen, cluster.share(own.batch), own.twins, real)
 
 
+def train_slim_minutiae(config: Config, run: Path, cluster: Cluster) -> None:
+    own = config.slim_minutiae
+
+    def lesson() -> SlimMinutiaeLesson:
+        teacher = trained(run, "minutiae", cluster)
+        teach = partial(taught_crops, teacher=teacher, side=config.minutiae.crop, count=own.crops)
+        crops = from_fingers(teach, config.seed, own.fingers, cluster)
+        return SlimMinutiaeLesson([one for some in crops for one in some], cluster.share(own.batch))
+
+    build = partial(ARCHITECTURES["slim_minutiae"], asdict(own))
+    pupil = train(Stage(SLIM, own, build, lesson), config.seed, run, cluster)
+    if cluster.leads and not (checkpoint := checkpoints.require(run, SLIM)).get("matched"):
+        shortfall = confidence_shortfall(as_callable(pupil), as_callable(restore(run, "minutiae")))
+        checkpoint["network"]["logits.bias"][0] += shortfall
+        checkpoint["matched"] = True
+        checkpoints.save(run, SLIM, checkpoint)
+
+
+def train_rescorer(config: Config, run: Path, cluster: Cluster) -> None:
+    own = config.rescorer
+
+    def lesson() -> RescorerLesson:
+        touch = partial(touches_of, networks=run_networks(run, cluster), count=own.impressions)
+        # Fingers that the other networks have not seen, as users' will be.
+        families = from_families(touch, config.seed + 1, own.fingers, cluster, own.twins)
+        fingers = [finger for family in families for finger in family]
+        examples = mined_examples(fingers, own.twins, config.seed)
+        return RescorerLesson(examples, cluster.share(own.batch))
+
+    build = partial(RescorerNet, own.widths)
+    train(Stage("rescorer", own, build, lesson), config.seed, run, cluster)
+
+
 def train_embedding(config: Config, run: Path, cluster: Cluster) -> None:
     own, began = config.embedding, time.monotonic()
     settings = {"seed": config.seed, **asdict(own)}
     if checkpoints.resume(run, "embedding", settings, cluster):
         return
-    minutiae, descriptor = (trained(run, name, cluster) for name in ("minutiae", "descriptor"))
-    networks = Networks("", minutiae, descriptor, as_callable(EmbeddingNet()))
-    network = fit_embedding(pooled_fingers(config, networks, cluster))
+    network = fit_embedding(pooled_fingers(config, run_networks(run, cluster), cluster))
     if cluster.leads:
         checkpoint = checkpoints.Checkpoint(
             settings=settings,
@@ -120,8 +156,22 @@ def train_embedding(config: Config, run: Path, cluster: Cluster) -> None:
 TRAINERS: dict[str, Callable[[Config, Path, Cluster], None]] = {
     "minutiae": train_minutiae,
     "descriptor": train_descriptor,
+    "slim_minutiae": train_slim_minutiae,
+    "rescorer": train_rescorer,
     "embedding": train_embedding,
 }
+
+
+def networks_in(run: Path) -> list[str]:
+    """The names of those that extract: the three that every run needs, and any slim one."""
+    return [*NETWORKS, SLIM] if checkpoints.find(run, SLIM) else [*NETWORKS]
+
+
+def run_networks(run: Path, cluster: Cluster) -> Networks:
+    """With an untrained embedding."""
+    names = cluster.from_leader(networks_in(run) if cluster.leads else [])
+    ready = {name: trained(run, name, cluster) for name in names if name != "embedding"}
+    return Networks("", embedding=as_callable(EmbeddingNet()), **ready)
 
 
 def trained(run: Path, name: str, cluster: Cluster) -> Network:

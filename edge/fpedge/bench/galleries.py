@@ -122,7 +122,10 @@ def time_store(site: Site, owners: list[Owner], strangers: list[Sample]) -> dict
         for sample in (one for one in owner.attempts if not one.quality.fault):
             found = watch.timed("open and search", search)("search, owner", sample)
             # An exhaustive search would give the owner's record this very score.
-            if best_scores(sample.template, [owner.record], roll.manifests[0]) >= roll.threshold:
+            due_score = best_scores(
+                sample.template, [owner.record], roll.manifests[0], roll.threshold
+            )
+            if due_score >= roll.threshold:
                 due, lost = due + 1, lost + (found is None)
             wrong += bool(found and found.key != owner.record.key)
     wrong += sum(search("search, stranger", sample) is not None for sample in strangers)

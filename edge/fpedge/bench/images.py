@@ -15,7 +15,6 @@ from fpedge.arrays import Floats
 from fpedge.bench.stopwatch import Stopwatch
 from fpedge.imaging.files import load_scan
 from fpedge.inference.loading import current_manifest, current_networks, current_skin
-from fpedge.inference.manifest import NETWORKS
 from fpedge.quality.assessment import Look, assess
 from fpedge.quality.residue import Trace, stale_places
 from fpedge.recognition.extractor import Extraction, Networks, extract
@@ -46,7 +45,9 @@ def time_images(files: Sequence[Path], dpi: float | None) -> dict[str, Any]:
     inputs: Counter[str] = Counter()
 
     def watched(name: str) -> Network:
-        network: Network = watch.timed(f"{name} network", getattr(plain, name))
+        network: Network = watch.timed(
+            f"{name.removeprefix('slim_')} network", getattr(plain, name)
+        )
 
         def run(given: Floats) -> Sequence[Floats]:
             inputs[name] += given.size
@@ -54,7 +55,7 @@ def time_images(files: Sequence[Path], dpi: float | None) -> dict[str, Any]:
 
         return run
 
-    networks = Networks(plain.generation, *map(watched, NETWORKS))
+    networks = Networks(plain.generation, **{n: watched(n) for n in current_manifest().networks})
     read = watch.timed("decode", load_scan)
     ours = watch.timed("extract", lambda path: extract(read(path, dpi), networks))
     screen, peer = watch.timed("quality", _screen), _nbis(watch)

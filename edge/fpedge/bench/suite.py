@@ -12,7 +12,6 @@ from fpedge.bench.images import time_images, write_synthetic
 from fpedge.cores import core_count
 from fpedge.evaluation.dataset import image_files
 from fpedge.inference.loading import backend_for, current_manifest
-from fpedge.inference.manifest import NETWORKS
 from fpedge.places import cache_folder
 from fpedge.store import Site
 
@@ -59,7 +58,9 @@ def _machine(throttled_before: int | None) -> Section:
         "python": platform.python_version(),
         "fpedge": __version__,
         "generation": manifest.generation,
-        "model_bytes": {name: len(manifest.read(f"{name}.{backend.form}")) for name in NETWORKS},
+        "model_bytes": {
+            name: len(manifest.read(f"{name}.{backend.form}")) for name in manifest.networks
+        },
         "peak_memory_mb": processes.peak_megabytes(Path("/proc/self/status").read_text()),
         "temperature_c": board.temperature(),
         "throttled": None

@@ -23,6 +23,11 @@ MEAN_DOOR = (
     "{accepted:.1%} accepted ({accepted_after_learning:.1%} with learning, "
     "{accepted_in_large_door:.1%} among 400 fingers)"
 )
+STRANGERS = (
+    "{admitted} of {attempts} admitted ({promised:.2g} promised); the best scored {best_score:.0f},"
+    " against {threshold:.0f} for {fingers} fingers"
+)
+ACROSS = "{shared_fingers} shared finger(s); {reaching_50} of their {mated_pairs} pairs score 50"
 DISCARD = (
     "FNMR at score 50 is {fnmr_at_score_50:.2%}, and {fnmr_after_discard:.2%} without the worst "
     "tenth of the images"
@@ -76,6 +81,9 @@ EMBEDDING = (
     help="Also try residue and scratches, this often in each folder.",
 )
 @click.option("--proxies", is_flag=True, help="Also try to tell fingers by their proxies.")
+@click.option(
+    "--no-tail", is_flag=True, help="Skip the count of rare false matches, which is slow."
+)
 @backend_option
 @dpi_option
 @json_option
@@ -88,6 +96,7 @@ def evaluate(
     enrolled: int | None,
     residue: int | None,
     proxies: bool,
+    no_tail: bool,
     dpi: float | None,
     **conditions: Any,
 ) -> None:
@@ -97,24 +106,40 @@ def evaluate(
     """
     from fpedge.evaluation.conditions import Conditions
     from fpedge.evaluation.dataset import read_dataset, run_trial
+    from fpedge.evaluation.pool import Pool
     from fpedge.evaluation.proxy_audit import audit_proxies
-    from fpedge.evaluation.report import assess, mean_summary
+    from fpedge.evaluation.report import Report, assess, mean_summary
     from fpedge.evaluation.residue_trials import try_residue
+    from fpedge.evaluation.tail import measure_tail
     from fpedge.inference.loading import current_manifest, current_networks
 
-    reports = []
-    for dataset in [read_dataset(folder) for folder in folders]:
+    reports: list[Report] = []
+    manifest = current_manifest()
+    datasets = [read_dataset(folder) for folder in folders]
+
+    def conclude(summary: dict[str, Any], lines: list[str]) -> None:
+        """The tail goes with the last result: the mean, or the only set."""
+        if not no_tail:
+            pool = Pool.of(datasets, [report.trial.samples for report in reports])
+            summary["tail"] = measure_tail(pool, manifest)
+            lines += ["", *_describe_tail(summary["tail"])]
+        out.result(summary, *lines)
+
+    for dataset in datasets:
         trial = run_trial(dataset, current_networks(), dpi, Conditions(**conditions))
-        reports.append(assess(trial, current_manifest(), enrolled))
+        reports.append(assess(trial, manifest, enrolled))
         summary = reports[-1].summary()
         if residue:
-            summary["residue"] = try_residue(trial, current_manifest(), residue)
+            summary["residue"] = try_residue(trial, manifest, residue)
         if proxies:
-            summary["proxies"] = audit_proxies(trial, current_manifest())
-        out.result(summary, *_describe(summary), "")
+            summary["proxies"] = audit_proxies(trial, manifest)
+        if len(datasets) == 1:
+            conclude(summary, _describe(summary))
+        else:
+            out.result(summary, *_describe(summary), "")
     if len(reports) > 1:
         mean = mean_summary(reports)
-        out.result(mean, f"Mean of {len(reports)} sets", *table(_mean_rows(mean)))
+        conclude(mean, [f"Mean of {len(reports)} sets", *table(_mean_rows(mean))])
     if plots:
         from fpedge.evaluation.plots import write_plots
 
@@ -145,6 +170,20 @@ def _describe(summary: dict[str, Any]) -> list[str]:
             line = ", ".join(f"{key} {value:.4g}" for key, value in figures.items())
             rows.append([f"  {part.title()}, {name}".replace("_", " "), line.replace("_", " ")])
     return [title.format(**summary), *table(rows)]
+
+
+def _describe_tail(pooled: dict[str, Any]) -> list[str]:
+    rows = [
+        [
+            f"  False matches, {group.replace('_', ' ')}",
+            _against_promise(c["pairs"], **c["observed"]),
+        ]
+        for group, c in pooled["false_matches"].items()
+    ]
+    rows.append(["  Strangers at a door", STRANGERS.format(**pooled["strangers_at_a_door"])])
+    if pooled["shared_fingers"]:
+        rows.append(["  Across folders", ACROSS.format(**pooled, **pooled["across_folders"])])
+    return [f"The tail, over all {pooled['images']} images", *table(rows)]
 
 
 def _against_promise(pairs: int, **reached: int) -> str:

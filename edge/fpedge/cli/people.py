@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from fpedge.store.people import Role
     from fpedge.workflows.enrol import Enrolment, Request
 
-ADVISED_IMPRESSIONS = 3
+ADVISED_IMPRESSIONS, ADVISED_COVERAGE = 3, 0.6
 
 
 @click.command()
@@ -42,7 +42,9 @@ ADVISED_IMPRESSIONS = 3
 )
 @click.option("--replace", is_flag=True, help="Replace this person's earlier record of the finger.")
 @click.option(
-    "--touches", type=click.IntRange(1, 16), default=4, show_default=True, help="On a reader."
+    "--touches",
+    type=click.IntRange(1, 16),
+    help="On a reader.  [default: as many as cover the finger]",
 )
 @until_option
 @schedule_option
@@ -62,7 +64,7 @@ def enroll(
     folder: Path | None,
     finger: str,
     replace: bool,
-    touches: int,
+    touches: int | None,
     until: str | None,
     schedule: str | None,
     groups: list[str] | None,
@@ -79,8 +81,8 @@ def enroll(
     """
     from fpedge.workflows.access import Terms
     from fpedge.workflows.enrol import Request, enrol, require_count, require_possible
+    from fpedge.workflows.guided_enrol import enrol_at
     from fpedge.workflows.sample import Sample
-    from fpedge.workflows.touch import enrol_at
 
     if bool(name) == bool(folder) or (folder and role):
         raise click.UsageError("Give either NAME or --folder; --role needs NAME.")
@@ -126,15 +128,26 @@ def report_enrolment(out: Output, enrolment: "Enrolment") -> None:
     record, left_out = enrolment.record, enrolment.left_out
     count = len(record.templates)
     line = f"Enrolled the {record.finger} of {record.user} from {count} impression(s)."
-    if left_out:
-        line += f" Left out, for overlapping no other: {', '.join(left_out)}."
+    for label, reason in left_out.items():
+        line += f" Left out {label}: {reason}"
     qualities = {label: sample.quality for label, sample in enrolment.samples.items()}
     if sum(quality.usable for quality in qualities.values()) < ADVISED_IMPRESSIONS:
         line += f" {ADVISED_IMPRESSIONS} or more good ones are recognised more reliably."
+    elif enrolment.coverage < ADVISED_COVERAGE:
+        line += (
+            f" They cover {enrolment.coverage:.0%} of the finger, so other parts of it may be"
+            " refused until the record has grown with use."
+        )
     captures = [{"image": label, **quality_fields(one)} for label, one in qualities.items()]
     scores = ", ".join(f"{one.score} ({one.condition})" for one in qualities.values())
     hint = min(qualities.values(), key=lambda one: (not one.hint, one.score)).hint
-    fields = {**record.summary(), "left_out": left_out, "captures": captures, "hint": hint}
+    fields: dict[str, object] = {
+        **record.summary(),
+        "left_out": list(left_out),
+        "captures": captures,
+        "hint": hint,
+    }
+    fields["coverage"] = round(enrolment.coverage, 2)
     out.result({"result": "enrolled", **fields}, line, f"Quality: {scores}. {hint or ''}".strip())
 
 

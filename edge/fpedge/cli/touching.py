@@ -108,6 +108,7 @@ def prompt(event: "Event") -> None:
     place = f"Touch the sensor ({event.label})." if event.label else "Touch the sensor."
     words = {"place": place, "lift": "Lift your finger."}
     line = describe_quality(event.quality) if event.quality else words[event.kind]
+    line = f"{line} {event.advice}".rstrip()
     click.echo(("\033[K" if live else "") + line, err=True)
 
 

@@ -48,7 +48,7 @@ def show_config() -> None:
 
 
 def _network_command(name: str, summary: str) -> Callable[..., Any]:
-    @train.command(name, help=summary)
+    @train.command(name.replace("_", "-"), help=summary)
     @run_argument
     @config_option
     @json_option
@@ -61,7 +61,26 @@ def _network_command(name: str, summary: str) -> Callable[..., Any]:
 
 _network_command("minutiae", "Train the minutiae network on synthetic fingers.")
 _network_command("descriptor", "Train the descriptor network on what the minutiae network sees.")
-_network_command("embedding", "Fit the embedding to what the other two networks see.")
+_network_command("slim_minutiae", "Train the quicker minutiae network that reads whole prints.")
+_network_command("rescorer", "Train the network that judges two aligned prints.")
+_network_command("embedding", "Train the embedding on what the other networks see.")
+
+
+@train.command()
+@run_argument
+@json_option
+@click.pass_obj
+def start(out: Output, run: Path) -> None:
+    """Begin RUN with the minutiae and descriptor networks in use, and train only the rest.
+
+    Its templates then stay comparable with theirs, so that no capture is read twice.
+    """
+    require_extra("train", "training")
+    from fpedge.inference.loading import current_manifest
+    from fpedge_training import checkpoints
+
+    checkpoints.begin(run, current_manifest(), ["minutiae", "descriptor"])
+    out.result({"result": "started"}, f"Started. Next: fpedge train all {run} FOLDER...")
 
 
 @train.command()
@@ -114,7 +133,7 @@ def everything(out: Output, run: Path, folders: list[Path], config: Path | None)
 
     for folder in folders:  # a mistake should show now, not after hours of training
         read_dataset(folder)
-    if _train(out, ["minutiae", "descriptor", "embedding"], run, config) and folders:
+    if _train(out, None, run, config) and folders:
         _export(out, run, folders, config)
 
 
@@ -182,15 +201,15 @@ def erase(
     out.result({"result": "erased"}, f"Erased. Next: fpedge train export {run} FOLDER...")
 
 
-def _train(out: Output, names: list[str], run: Path, config_file: Path | None) -> bool:
-    """True in the one process that should report and export."""
+def _train(out: Output, names: list[str] | None, run: Path, config_file: Path | None) -> bool:
+    """Without `names`, every network. True in the one process that should report and export."""
     require_extra("train", "training")
     from fpedge_training import cluster, stages
     from fpedge_training.config import load_config
 
     config = load_config(config_file)
     with cluster.join() as here:
-        for name in names:
+        for name in names or stages.TRAINERS:
             stages.TRAINERS[name](config, run, here)
             if here.leads:
                 out.result({"result": "trained", "network": name}, f"Trained the {name} network.")

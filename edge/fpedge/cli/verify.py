@@ -65,7 +65,7 @@ def verify(
     if not images:
         return _touch(out, gate, spec, timeout)
     with _remembering(out, gate):
-        return max(_file(out, gate, path, dpi) for path in images)
+        return max(_files(out, gate, images, dpi))
 
 
 @contextmanager
@@ -78,6 +78,18 @@ def _remembering(out: Output, gate: "Gate") -> Iterator[None]:
                 gate.flush(PATIENCE)
         except (StoreError, OSError) as error:  # a full or read-only card must not lock anyone out
             out.warn(f"nothing was learned or logged: {error}")
+
+
+def _files(out: Output, gate: "Gate", paths: list[Path], dpi: float | None) -> Iterator[Status]:
+    """Each image meets what the earlier ones taught, as each touch at a door does."""
+    writable = True
+    for path in paths:
+        if writable and gate.judge.has_news():
+            try:
+                gate.flush(PATIENCE)
+            except (StoreError, OSError):  # tried again, and told, at the end
+                writable = False
+        yield _file(out, gate, path, dpi)
 
 
 def _file(out: Output, gate: "Gate", path: Path, dpi: float | None) -> Status:
@@ -124,6 +136,7 @@ def _fields(image: str, verdict: "Verdict") -> dict[str, Any]:
         "user": verdict.record and verdict.record.user,
         "finger": verdict.record and verdict.record.finger,
         "score": round(verdict.score, 2),
+        "threshold": verdict.threshold and round(verdict.threshold, 2),
         "quality": verdict.quality.score,
         "condition": verdict.quality.condition,
         "hint": verdict.hint,

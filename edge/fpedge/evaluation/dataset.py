@@ -16,6 +16,7 @@ from fpedge.imaging.files import load_scan
 from fpedge.imaging.folders import images_in, label_of
 from fpedge.recognition.extractor import Networks
 from fpedge.recognition.matcher import Gallery
+from fpedge.recognition.scoring import Scorer
 from fpedge.recognition.template import Template, embeddings
 from fpedge.workflows.sample import Sample
 
@@ -35,11 +36,15 @@ class Dataset:
 class Trial:
     dataset: Dataset
     samples: list[Sample]  # those with no finger score 0 and stay in every count
-    evidence: Floats  # a symmetric matrix
+    evidence: Floats  # of the minutiae alone; a symmetric matrix
 
     @property
     def templates(self) -> list[Template]:
         return [sample.template for sample in self.samples]
+
+    def scores(self, scorer: Scorer) -> Floats:
+        """What `compare` gives for each pair."""
+        return all_scores(self.templates, self.evidence, scorer, f"{self.dataset.name}: scoring")
 
     @property
     def eer(self) -> float:
@@ -87,13 +92,19 @@ def run_trial(
     dpi: float | None = None,
     conditions: Conditions = AS_TAKEN,
 ) -> Trial:
+    samples = samples_of(dataset, networks, dpi, conditions)
+    templates = [sample.template for sample in samples]
+    return Trial(dataset, samples, all_pairs(templates, f"{dataset.name}: comparing"))
+
+
+def samples_of(
+    dataset: Dataset, networks: Networks, dpi: float | None, conditions: Conditions
+) -> list[Sample]:
     def sample(number: int) -> Sample:
         scan = conditions.apply(load_scan(dataset.files[number], dpi), seed=number)
         return Sample.of(scan, networks)
 
-    samples = on_every_core(sample, range(len(dataset.files)), f"{dataset.name}: extracting")
-    templates = [sample.template for sample in samples]
-    return Trial(dataset, samples, all_pairs(templates, f"{dataset.name}: comparing"))
+    return on_every_core(sample, range(len(dataset.files)), f"{dataset.name}: extracting")
 
 
 def all_pairs(templates: Sequence[Template], title: str) -> Floats:
@@ -103,3 +114,15 @@ def all_pairs(templates: Sequence[Template], title: str) -> Floats:
     for row, found in enumerate(rows):
         evidence[row, :row] = evidence[:row, row] = found
     return evidence
+
+
+def all_scores(
+    templates: Sequence[Template], evidence: Floats, scorer: Scorer, title: str
+) -> Floats:
+    def row_of(row: int) -> Floats:
+        return scorer.scores(templates[row], templates, evidence[row, :row])
+
+    scores = np.zeros(evidence.shape)
+    for row, found in enumerate(as_they_come(row_of, range(len(templates)), title)):
+        scores[row, :row] = scores[:row, row] = found
+    return scores

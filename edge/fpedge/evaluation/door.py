@@ -11,7 +11,7 @@ from fpedge.inference.manifest import Manifest
 from fpedge.recognition.calibration import threshold
 from fpedge.store import Record
 from fpedge.workflows.enrol import MOST_IMPRESSIONS, prepare
-from fpedge.workflows.learn import lesson_in
+from fpedge.workflows.learn import Lesson
 from fpedge.workflows.roll import Roll
 from fpedge.workflows.sample import Sample
 from fpedge.workflows.verify import verify
@@ -39,7 +39,9 @@ def run_door(trial: Trial, manifest: Manifest, enrolled: int | None = None) -> D
     for finger in np.unique(trial.dataset.fingers):
         own = [trial.samples[n] for n in np.flatnonzero(trial.dataset.fingers == finger)]
         count, name = min(enrolled or -(-len(own) // 2), MOST_IMPRESSIONS), str(finger)
-        attempts[name] = own[count:]
+        # Neighbouring files are often placed alike, which would flatter the learning.
+        order = np.random.default_rng(finger).permutation(len(own[count:]))
+        attempts[name] = [own[count + n] for n in order]
         with suppress(EnrolmentError):
             impressions = {str(n): sample for n, sample in enumerate(own[:count])}
             records[name] = prepare(name, "right-index", impressions, manifest).record
@@ -70,8 +72,8 @@ def _admitted_while_learning(
     for turn in range(max(map(len, attempts.values()))):
         roll = Roll.of(records.values())
         for name, own in attempts.items():
-            if turn < len(own) and (record := verify(own[turn], roll).record):
+            if turn < len(own) and (record := (verdict := verify(own[turn], roll)).record):
                 admitted.append(record.user == name)
-                if lesson := lesson_in(own[turn], record, roll):
+                if lesson := Lesson.of(own[turn], record, verdict.score, roll):
                     records[record.user] = lesson.taught_to(record)
     return admitted

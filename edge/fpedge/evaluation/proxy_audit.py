@@ -17,11 +17,11 @@ from fpedge.inference.loading import current_networks
 from fpedge.inference.manifest import Manifest
 from fpedge.proxy import glyphs, hfom
 from fpedge.recognition.extractor import extract
-from fpedge.recognition.matcher import Gallery
 from fpedge.workflows.enrol import best_patches
 
 PAPERS_THRESHOLD = 127
 SLACK = 2  # blocks that the attacker shifts a quadrant by
+NOTABLE = 40  # a best score under this may be understated
 REPEATS = 4  # of the random proxy
 
 _AXIAL = glyphs.BITS @ (-1.0) ** np.arange(8) / glyphs.BITS.sum(axis=1).clip(1)
@@ -30,11 +30,11 @@ _CLASSES = np.min([glyphs.turned(np.arange(256), quarters) for quarters in range
 
 def audit_proxies(trial: Trial, manifest: Manifest) -> dict[str, dict[str, float]]:
     rng, fingers = np.random.default_rng(11), trial.dataset.fingers
+    scorer = manifest.scorer
     found = [n for n, sample in enumerate(trial.samples) if not sample.quality.fault]
     own = [[trial.samples[n] for n in found if fingers[n] == f] for f in np.unique(fingers)]
     halves = [(best_patches(s[::2]), best_patches(s[1::2])) for s in own if len(s) > 1]
     prints = [glyphs.orientation_map(hfom.binarise(hfom.square(b[0]))) for _, b in halves]
-    gallery = Gallery(trial.templates)
 
     def paper(patches: list[Grey]) -> Integers:
         squares = [hfom.square(patches[n % len(patches)]) for n in range(hfom.PRINTS)]
@@ -47,9 +47,9 @@ def audit_proxies(trial: Trial, manifest: Manifest) -> dict[str, dict[str, float
     def attacked(make: Callable[[list[Grey]], Integers]) -> dict[str, float]:
         ours, others = ([make(half[side]) for half in halves] for side in (0, 1))
         drawn = [extract(load_scan(glyphs.draw(one)), current_networks(), True) for one in ours]
-        best = max(gallery.evidence(one.template).max() for one in drawn)
+        best = max(scorer.against(one.template, trial.templates, NOTABLE).max() for one in drawn)
         return {
-            "best_match_score": float(manifest.calibration.score(best)),
+            "best_match_score": float(best),
             "flow_eer_to_prints": _eer(_flow_likeness(ours, prints)),
             "flow_eer_to_proxies": _eer(_flow_likeness(ours, others)),
             "count_eer_to_prints": _eer(_count_likeness(ours, prints)),

@@ -17,7 +17,7 @@ from fpedge.inference.manifest import Manifest
 FIGURES = ("eer", *(f"fnmr_at_fmr_{fmr:g}" for fmr in FMR_POINTS))
 RANKS = (1, 5, 10)
 FIXED_SCORE = 40
-CHECKED_SCORES = (20, 30, 40, 50)
+CHECKED_SCORES = (20, 30, 40, 50, 60, 70)
 SHORTLIST_SHARE = 0.01
 DISCARD_SCORE, DISCARDED, MOST_DISCARDED = 50, 10, 30
 AVERAGED = (
@@ -91,7 +91,7 @@ def count_reaching(scores: Floats) -> dict[str, int]:
 
 def assess(trial: Trial, manifest: Manifest, enrolled: int | None = None) -> Report:
     dataset = trial.dataset
-    scores = manifest.calibration.score(trial.evidence)
+    scores = trial.scores(manifest.scorer)
     door = run_door(trial, manifest, enrolled)
     accepted = scores >= door.threshold
     pairs = Pairs(scores, dataset.fingers)

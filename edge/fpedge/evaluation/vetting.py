@@ -4,20 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fpedge.arrays import Grey
 from fpedge.cores import on_every_core
 from fpedge.errors import ModelError
-from fpedge.evaluation.dataset import all_pairs
+from fpedge.evaluation.dataset import all_pairs, all_scores
 from fpedge.evaluation.rates import Pairs
 from fpedge.imaging.files import load_scan
 from fpedge.inference.backends import BACKENDS, CPU
 from fpedge.inference.loading import backend_for, networks_on
-from fpedge.inference.manifest import BUNDLE, NETWORKS, Manifest
+from fpedge.inference.manifest import BUNDLE, RESCORER, Manifest
 from fpedge.recognition.calibration import threshold
 from fpedge.recognition.extractor import extract
 from fpedge.recognition.template import Template
 from fpedge.synthetic.samples import sample_images
 
 FINGERS, FIRST_FINGER = 40, 500
+SMALL = np.s_[76:284, 56:264]
 MOST_FALSE = {20: 2.0, 30: 4.0, 60: 0.0}  # at each score, in times what it promises
 LEAST_MATCHED = 0.8
 
@@ -30,13 +32,14 @@ class Vetting:
 
 
 def vet(manifest: Manifest) -> Vetting:
-    known = {BUNDLE, *(f"{name}.{b.form}" for name in NETWORKS for b in BACKENDS.values())}
+    forms = (f"{name}.{one.form}" for name in manifest.networks for one in BACKENDS.values())
+    known = {BUNDLE, RESCORER, *forms}
     for file, _ in manifest.hashes:
         if file not in known:
             raise _refused(manifest, f"its manifest lists {file!r}, which is no network")
         manifest.read(file)
     backends = dict.fromkeys([CPU, backend_for(manifest)])  # the first is what a store keeps
-    images = on_every_core(lambda n: sample_images(FIRST_FINGER + n, 2), range(FINGERS), "fingers")
+    images = on_every_core(_images, range(FINGERS), "fingers")
     try:
         made = [networks_on(backend, manifest) for backend in backends]
         templates = on_every_core(
@@ -45,11 +48,12 @@ def vet(manifest: Manifest) -> Vetting:
             "trying",
         )
         templates = [Template.from_bytes(one.to_bytes()) for one in templates]
+        evidence = all_pairs(templates, "comparing")
+        scores = all_scores(templates, evidence, manifest.scorer, "scoring")
     except ModelError:
         raise
     except Exception as error:  # a network of the wrong shape fails in any of many ways
         raise _refused(manifest, f"its networks do not keep the contract ({error})") from error
-    scores = manifest.calibration.score(all_pairs(templates, "comparing"))
     pairs = Pairs(scores, np.arange(2 * FINGERS) // 2)
     owners, strangers = pairs.scores[pairs.mated], pairs.scores[~pairs.mated]
     false = {score: int((strangers >= score).sum()) for score in MOST_FALSE}
@@ -60,6 +64,12 @@ def vet(manifest: Manifest) -> Vetting:
     if (matched := float((owners >= threshold(1)).mean())) < LEAST_MATCHED:
         raise _refused(manifest, f"it matched only {matched:.0%} of clear prints with their own")
     return Vetting(matched, len(strangers), false)
+
+
+def _images(number: int) -> list[Grey]:
+    """Every other finger's are small, since other networks read those."""
+    images = sample_images(FIRST_FINGER + number, 2)
+    return [image[SMALL] for image in images] if number % 2 else images
 
 
 def _refused(manifest: Manifest, cause: str) -> ModelError:

@@ -10,7 +10,7 @@ from fpedge.inference.backends import CPU
 from fpedge.inference.loading import current_manifest, manifest_in
 from fpedge.inference.manifest import (
     FILE_NAME,
-    NETWORKS,
+    RESCORER,
     SHIPPED,
     Manifest,
     read_manifest,
@@ -22,7 +22,7 @@ EARLIER = SHIPPED / "earlier"  # a folder for each generation that a release has
 def shipped_manifest(generation: str) -> Manifest | None:
     if not generation.isalnum():
         return None
-    if manifest_in(SHIPPED).generation == generation:
+    if manifest_in(SHIPPED).reads(generation):
         return manifest_in(SHIPPED)
     return manifest_in(EARLIER / generation) if (EARLIER / generation).exists() else None
 
@@ -32,7 +32,9 @@ def manifests_for(
 ) -> list[Manifest]:
     """The current one, then each of the others that is shipped or that `packed` gives."""
     found = [current_manifest()]
-    for generation in sorted(set(generations) - {found[0].generation}):
+    for generation in sorted(set(generations)):
+        if any(manifest.reads(generation) for manifest in found):
+            continue
         if manifest := shipped_manifest(generation):
             found.append(manifest)
         elif archive := packed(generation):
@@ -47,6 +49,9 @@ def manifests_for(
 def pack(manifest: Manifest) -> bytes:
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr(FILE_NAME, (manifest.folder / FILE_NAME).read_bytes())
-        for file in (f"{name}.{CPU.form}" for name in NETWORKS):
+        files = [f"{name}.{CPU.form}" for name in manifest.networks]
+        if manifest.rescored:
+            files.append(RESCORER)
+        for file in files:
             archive.writestr(file, manifest.read(file))
     return packed.getvalue()

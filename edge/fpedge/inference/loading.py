@@ -9,7 +9,7 @@ import numpy as np
 from fpedge.errors import ModelError
 from fpedge.inference.backends import CPU, THREADS, VARIABLE, Backend, choose_backend
 from fpedge.inference.installed import installed
-from fpedge.inference.manifest import NETWORKS, SHIPPED, Manifest, read_manifest
+from fpedge.inference.manifest import SHIPPED, Manifest, read_manifest
 from fpedge.quality.skin import SkinModel
 from fpedge.recognition.extractor import Networks
 
@@ -53,8 +53,8 @@ def _backend_for(manifest: Manifest, *_asked: str | None) -> Backend:
 def networks_on(backend: Backend, manifest: Manifest) -> Networks:
     # Having once freed so much, glibc keeps images' scratch arrays instead of mapping each anew.
     np.empty(SCRATCH_BYTES, np.uint8)
-    models = (manifest.read(f"{name}.{backend.form}") for name in NETWORKS)
-    return Networks(manifest.generation, *map(backend.load, models))
+    models = {name: manifest.read(f"{name}.{backend.form}") for name in manifest.networks}
+    return Networks(manifest.generation, **{n: backend.load(model) for n, model in models.items()})
 
 
 @cache

@@ -1,21 +1,31 @@
 """The manifest that says what a folder of networks holds."""
 
 import hashlib
+import io
 import json
 import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from fpedge.errors import ModelError
 from fpedge.recognition import contract
 from fpedge.recognition.calibration import Calibration
+from fpedge.recognition.rescorer import Rescorer
+from fpedge.recognition.scoring import Scorer
 
 FILE_NAME = "manifest.json"
 BUNDLE = "weights.pt"  # for training to start from; the device never opens it
 SHIPPED = Path(__file__).parent.parent / "models"
 NETWORKS = ("minutiae", "descriptor", "embedding")
+SLIM = "slim_minutiae"  # a generation may do without this network,
+RESCORER = "rescorer.int8.npz"  # and this one
+# A curve that was fitted on whole prints only has too short a tail for small ones.
+WHOLE_PRINTS_CORRECTION = 1.5
 CONTRACT = {
     "version": 2,
     "dpi": 500,
@@ -43,13 +53,30 @@ class Manifest:
     place: str  # the folder's name; an archive that is opened again is the same one
     generation: str
     hashes: tuple[tuple[str, str], ...]  # each file's name and SHA-256
-    calibration: Calibration = field(compare=False)
+    calibration: Calibration = field(compare=False)  # of the minutiae's evidence
+    rescored: Calibration | None = field(compare=False)  # of the rescorer's
+    comparable: tuple[str, ...]  # other generations with the same descriptor network
     multiplies: dict[str, float] = field(compare=False)  # for each number that a network is given
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        return (*NETWORKS, SLIM) if SLIM in self.multiplies else NETWORKS
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        if not self.rescored:
+            return Scorer(self.calibration)
+        with np.load(io.BytesIO(self.read(RESCORER))) as tables:
+            return Scorer(self.calibration, (Rescorer(tables), self.rescored))
+
+    def reads(self, generation: str) -> bool:
+        """Whether its templates can be compared with that generation's."""
+        return generation == self.generation or generation in self.comparable
 
     def require_own(self, generations: Iterable[str]) -> None:
         """Descriptors of different networks mean different things, so they are never compared."""
         for generation in generations:
-            if generation != self.generation:
+            if not self.reads(generation):
                 raise ModelError(
                     f"a template is of model generation {generation}, but the networks "
                     f"in use are {self.generation}. Point FPEDGE_MODELS at the networks that "
@@ -57,7 +84,7 @@ class Manifest:
                 )
 
     def has_form(self, form: str) -> bool:
-        return all((self.folder / f"{name}.{form}").is_file() for name in NETWORKS)
+        return all((self.folder / f"{name}.{form}").is_file() for name in self.networks)
 
     def read(self, file: str) -> bytes:
         path = self.folder / file
@@ -76,6 +103,9 @@ def read_manifest(folder: Path | zipfile.Path) -> Manifest:
         if len(bytes.fromhex(fields["generation"])) != 8:
             raise ValueError("its generation is not 16 hexadecimal digits")
         calibration = Calibration(**fields["calibration"]["curve"])
+        if "conditions" not in fields["calibration"]:
+            calibration = replace(calibration, tail=WHOLE_PRINTS_CORRECTION * calibration.tail)
+        rescored = fields["calibration"].get("rescored")
         hashes = tuple(dict(fields["sha256"]).items())
         return Manifest(
             folder,
@@ -83,6 +113,8 @@ def read_manifest(folder: Path | zipfile.Path) -> Manifest:
             fields["generation"],
             hashes,
             calibration,
+            Calibration(**rescored) if rescored else None,
+            tuple(fields.get("comparable", ())),
             dict(fields["multiplies"]),
         )
     except (OSError, ValueError, KeyError, TypeError) as error:

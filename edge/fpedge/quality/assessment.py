@@ -23,6 +23,7 @@ MOVE = {"up": "Move the finger up.", "down": "Move the finger down."}
 CENTRE = "Move the finger sideways, to the middle of the sensor."
 
 FULL_MINUTIAE, FULL_ENERGY = 44, 0.45  # of a print that scores 100
+SLIM_ALLOWANCE = 11  # points by which the slim network scores real prints lower, good and poor
 POOR, GOOD = 42, 80  # scores
 LEAST_NEW = 3.0  # sure minutiae that must be left, once those of earlier touches are gone
 OFF_CENTRE = 0.17  # of the frame
@@ -49,6 +50,7 @@ class Look:
     condition: Condition | None = None
     clarity: float = 0.0
     bold_share: float = 0.0
+    allowance: int = 0
 
     @classmethod
     def of(cls, seen: Extraction, skin: SkinModel) -> "Look":
@@ -59,6 +61,7 @@ class Look:
             condition=skin.classify(skin_features(seen.maps)),
             clarity=cv2.mean(seen.maps.energy, finger)[0] / FULL_ENERGY,
             bold_share=float(np.count_nonzero(finger) / np.count_nonzero(seen.maps.mask)),
+            allowance=SLIM_ALLOWANCE if seen.slim else 0,
         )
 
 
@@ -72,7 +75,7 @@ def assess(whole: Template, fresh: Template, look: Look) -> Quality:
         return Quality(0, look.condition, ONLY_RESIDUE, fault=True)
     if whole.crowded:
         return Quality(0, look.condition, TWO_FINGERS, fault=True)
-    score = round(100 * min(look.clarity * (sure / FULL_MINUTIAE) ** 0.5, 1))
+    score = min(round(100 * look.clarity * (sure / FULL_MINUTIAE) ** 0.5) + look.allowance, 100)
     hints = [
         CLEAN if min(new_share, look.bold_share) < 1 - SOILED else None,
         _misplacement(fresh) if score < GOOD else None,

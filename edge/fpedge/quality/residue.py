@@ -13,7 +13,6 @@ from fpedge.arrays import Flags, Floats, Integers
 from fpedge.recognition.columns import DIRECTION_STEP, MINUTIA, PLACE_STEP
 from fpedge.recognition.extractor import Extraction
 from fpedge.recognition.matcher import paired_minutiae
-from fpedge.recognition.mosaic import best_turn
 from fpedge.recognition.template import Template
 
 SAME_PLACE = 2.0  # pixels
@@ -68,7 +67,7 @@ def in_place(now: Trace, earlier: Sequence[Trace], may_be_bold: int) -> Flags:
 def stale_places(now: Trace, recent: Sequence[Trace], older: Iterable[Trace]) -> Floats:
     """As x + iy. Of an `older` touch, only something fainter can be left.
 
-    All the traces must be of one generation.
+    All the traces must be of comparable generations.
     """
     stale, earlier = np.zeros(len(now.strengths), bool), [*recent, *older]
     sightings = in_place(now, earlier, may_be_bold=len(recent))
@@ -90,7 +89,8 @@ def _has_moved(now: Trace, earlier: Trace, found: Flags) -> bool:
         t.template.poses[0, side]
         for t, side in zip((now, earlier), np.transpose(pairs), strict=True)
     )
-    arms, turn = ours - ours.mean(), best_turn(ours, theirs)
+    arms = ours - ours.mean()
+    turn = np.exp(1j * np.angle(np.vdot(arms, theirs - theirs.mean())))
     moved = np.abs(theirs.mean() + turn * arms - ours) > SAME_PLACE_IF_FAINT
     return bool(moved.sum() >= max(SURELY_MOVED, found.sum()))
 

@@ -1,4 +1,4 @@
-"""Which way the ridges run."""
+"""Which way the ridges run, and how far apart."""
 
 import cv2
 import numpy as np
@@ -6,24 +6,37 @@ import numpy as np
 from fpedge.arrays import Floats
 from fpedge.recognition.contract import FLOW_SAMPLES
 from fpedge.recognition.maps import Maps, to_cells
+from fpedge.recognition.spacing import period_of
 
 FLOW_CELL = 8  # image pixels
 FAINT = 0.15  # slopes well below this leave the flow near 0
+CLEAR_ENERGY = 0.48  # of ridges of which the network has no doubt
 SAMPLE_PERIODS = 2.5  # between samples of the flow round a minutia
 
+_NEAR = np.ones((13, 13), np.uint8)
 _STEPS = (np.arange(FLOW_SAMPLES) - (FLOW_SAMPLES - 1) / 2) * SAMPLE_PERIODS
 _GRID = (_STEPS + 1j * _STEPS[:, None]).ravel()
 
 
 def ridge_flow(maps: Maps) -> Floats:
     """A complex number a cell: twice the angle across the ridges, and near 1 in size if clear."""
-    dx, dy = (cv2.Scharr(maps.ridges, -1, *axis, scale=1 / 32) for axis in ((1, 0), (0, 1)))
-    xx, yy, xy = (
-        cv2.GaussianBlur(to_cells(to_cells(product)), (3, 3), 0.7)
-        for product in (dx * dx, dy * dy, dx * dy)
+    across, down, total = cv2.split(cv2.GaussianBlur(maps.gradients, (3, 3), 0.7))
+    near_print = to_cells(cv2.dilate(maps.bold.view(np.uint8), _NEAR).astype(np.float32))
+    share = near_print / cv2.sqrt(total * total + FAINT**2)
+    return cv2.merge([across * share, down * share]).view(np.complex64)[..., 0]
+
+
+def texture_fields(maps: Maps, zoom: float) -> Floats:
+    """On the flow's cells, as `Texture.fields` has them."""
+    across, down, _ = cv2.split(cv2.GaussianBlur(maps.gradients, (3, 3), 0.5))
+    slopes, energy = (
+        cv2.GaussianBlur(to_cells(m), (3, 3), 0.7) for m in (maps.slopes, maps.energy)
     )
-    near_print = to_cells(cv2.dilate(maps.bold.astype(np.float32), np.ones((13, 13))))
-    return near_print * (xx - yy + 2j * xy) / np.hypot(xx + yy, FAINT)
+    clarity = np.minimum(cv2.GaussianBlur(to_cells(maps.energy), (3, 3), 0.5) / CLEAR_ENERGY, 1)
+    clarity *= to_cells((maps.mask & maps.bold).astype(np.float32))
+    share = clarity / (cv2.magnitude(across, down) + 1e-9)
+    spacing = np.log(period_of(slopes, energy) / np.float32(zoom))
+    return cv2.merge([across * share, down * share, spacing * clarity, clarity])
 
 
 def flow_around(flow: Floats, minutiae: Floats, periods: Floats) -> Floats:

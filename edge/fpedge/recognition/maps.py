@@ -13,7 +13,8 @@ from fpedge.recognition.contrast import normalise
 
 Network = Callable[[Floats], Sequence[Floats]]
 
-FLAT = 1  # grey levels of mean detail up to which a block shows nothing
+# A block shows nothing if its mean detail is under this share of the busiest block's,
+FLAT_SHARE, FLAT_LEVELS = 0.25, (0.3, 1.5)  # but within these grey levels
 NO_RIDGES = 0.04  # energy
 LEAST_STRENGTH = 0.2  # of the print's boldest ridges
 
@@ -36,6 +37,13 @@ class Maps:
         np.square(ridges[1:] - ridges[:-1], out=squares[1:])
         squares[:, 1:] += np.square(cv2.subtract(ridges[:, 1:], ridges[:, :-1]))
         return to_cells(squares)
+
+    @cached_property
+    def gradients(self) -> Floats:
+        """The ridge field's structure tensor, for each 2 x 2 cells: xx - yy, 2 xy and xx + yy."""
+        dx, dy = (cv2.Scharr(self.ridges, -1, *axis, scale=1 / 32) for axis in ((1, 0), (0, 1)))
+        xx, yy, xy = (to_cells(to_cells(product)) for product in (dx * dx, dy * dy, dx * dy))
+        return cv2.merge([xx - yy, 2 * xy, xx + yy])
 
     @cached_property
     def strength(self) -> Floats:
@@ -70,12 +78,13 @@ def busy_region(image: Grey) -> tuple[slice, slice] | None:
     if min(image.shape) < 2 * SIZE_STEP:
         return None
     half = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    detail = cv2.absdiff(half, cv2.blur(half, (5, 5)))
+    detail = cv2.absdiff(half, cv2.blur(half, (5, 5))).astype(np.float32)
     zoom = 2 / SIZE_STEP
     blocks = cv2.resize(detail, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     # Opening drops specks of dust and the thin line of a sensor's edge.
-    busy = cv2.morphologyEx((blocks > FLAT).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
-    left, top, width, height = cv2.boundingRect(busy)
+    blocks = cv2.morphologyEx(blocks, cv2.MORPH_OPEN, np.ones((3, 3)))
+    busy = blocks >= np.clip(FLAT_SHARE * blocks.max(), *FLAT_LEVELS)
+    left, top, width, height = cv2.boundingRect(busy.view(np.uint8))
     if not width:
         return None
     return _span(top, height, image.shape[0]), _span(left, width, image.shape[1])

@@ -1,9 +1,10 @@
 """Pair the most alike descriptors, and weigh the pairs whose geometry agrees.
 
-Each step takes one probe and a batch of templates. `calibration` makes the evidence a score.
+Each step takes one probe and a batch of templates. `scoring` makes the evidence a score.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -24,11 +25,20 @@ CROWDING = 0.8  # the evidence falls with this power of the minutiae that could 
 IMAGINED = 10  # counting this many more, so that a sliver of overlap proves little
 BATCH = 32  # templates at a time, so that the work stays in the processor's cache
 DRAWN_SUPPORT = 0.3  # of the best-supported pair's, from which a pair counts as agreeing
+ALONE, LEAST_BACKING = 0.1, 0.25  # what a pair is worth unbacked; the fit that joins its seed
 
 _RANK_BITS = 7
 _OTHERS = 1 - np.eye(PAIRS, dtype=np.float32)
 _DISTANCES = np.arange(1 << (16 - _RANK_BITS), dtype=np.float32)
 _WEIGHTS = (1 - 2 * _DISTANCES / DESCRIPTOR_BITS - CHANCE_LIKENESS).clip(0)
+
+
+class Seed(NamedTuple):
+    """Pairs of minutiae that suggest one alignment."""
+
+    ours: Integers
+    theirs: Integers
+    weights: Floats  # 0 to 1
 
 
 class Gallery:
@@ -55,6 +65,22 @@ def paired_minutiae(a: Template, b: Template) -> list[tuple[int, int]]:
     support, in_a, in_b = (values[0] for values in _support(a, b.columns))
     agreeing = support > DRAWN_SUPPORT * support.max()
     return list(zip(in_a[agreeing].tolist(), in_b[agreeing].tolist(), strict=True))
+
+
+def best_seed(a: Template, b: Template) -> Seed | None:
+    """The pair of minutiae that others back most, with those others. None if nothing pairs."""
+    each = np.zeros((1, 1), int)
+    weights, ours, theirs = _most_alike(a, b.columns, each)
+    weights *= (a.columns.confidences[0, ours] * b.columns.confidences[0, theirs]) ** DOUBT
+    fit = _agreement(a.columns.poses[:, 0, ours], b.columns.poses[:, 0, theirs])[0]
+    weights = weights[0]
+    first = (weights * (ALONE + fit @ weights)).argmax()
+    if not weights[first]:
+        return None
+    backing = fit[first]
+    backing[first] = 1
+    kept = (backing > LEAST_BACKING) & (weights > 0)
+    return Seed(ours[0, kept], theirs[0, kept], (backing * (2 * weights).clip(0.15, 1))[kept])
 
 
 def _support(probe: Template, batch: Columns) -> tuple[Floats, Integers, Integers]:

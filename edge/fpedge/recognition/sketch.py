@@ -33,13 +33,19 @@ def sketch_of(view: Template) -> bytes:
     return sketch.tobytes()
 
 
-def likeliest(probe: Template, pages: Sequence[Integers], most: int) -> list[tuple[int, int]]:
-    """The page and row of the sketches most like `probe`, best first."""
+def likeliest(
+    probe: Template, pages: Sequence[Integers], own: int, most: int
+) -> list[tuple[int, int]]:
+    """The page and row of the sketches most like `probe`, best first.
+
+    Only the first `own` pages have embeddings of the probe's generation, to be narrowed by.
+    """
     starts = np.cumsum([0, *map(len, pages)])
-    if starts[-1] <= NARROWED:
+    if starts[own] <= NARROWED:
         chosen, words = np.arange(starts[-1]), [page["words"] for page in pages]
     else:
-        chosen = np.sort(np.argpartition(-_cosines(probe, pages), NARROWED)[:NARROWED])
+        chosen = np.sort(np.argpartition(-_cosines(probe, pages[:own]), NARROWED)[:NARROWED])
+        chosen = np.concatenate([chosen, np.arange(starts[own], starts[-1])])
         parts = zip(
             pages, np.split(chosen, chosen.searchsorted(starts[1:-1])), starts, strict=False
         )

@@ -12,18 +12,21 @@ from fpedge.recognition.contract import CELL
 from fpedge.recognition.maps import Maps, Network, at_minutiae, read_maps
 
 USUAL_PERIOD = 9.0  # pixels
-FINEST_PERIOD = 7.5  # that the minutiae network reads well
+# The finest period that is read as it is, and what a finer one is enlarged to.
+LEGIBLE = 7.0, USUAL_PERIOD
+MOST_LEGIBLE = 9.0, 10.0  # worth its cost on a small print, which needs every minutia
 PERIODS = (4.5, 18.0)
 WINDOW = (17, 17)  # cells
 OVERALL_WEIGHT = 0.1  # of the whole print in a local period, for where the ridges are weak
 
 
-def read_legible_maps(image: Grey, network: Network) -> tuple[Maps, float]:
+def read_legible_maps(image: Grey, network: Network, small: bool) -> tuple[Maps, float]:
     """The maps, and how many times the image had to be enlarged for them."""
     maps = read_maps(image, network)
-    period = float(_period(maps.slopes.mean(), maps.energy.mean()))
-    zoom = min(USUAL_PERIOD / period, FARTHEST_PLACE / max(image.shape))
-    if period >= FINEST_PERIOD or not maps.mask.any():
+    period = float(period_of(maps.slopes.mean(), maps.energy.mean()))
+    finest, wanted = MOST_LEGIBLE if small else LEGIBLE
+    zoom = min(wanted / period, FARTHEST_PLACE / max(image.shape))
+    if period >= finest or not maps.mask.any():
         return maps, 1.0
     resized = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     rows, columns = (side - side % CELL for side in resized.shape)
@@ -36,10 +39,10 @@ def local_periods(maps: Maps, minutiae: Floats) -> Floats:
         at_minutiae(cv2.blur(cells, WINDOW), minutiae) + OVERALL_WEIGHT * cells.mean()
         for cells in (maps.slopes, maps.energy)
     )
-    return _period(slopes, energy)
+    return period_of(slopes, energy)
 
 
-def _period(slopes: Floats, energy: Floats) -> Floats:
+def period_of(slopes: Floats, energy: Floats) -> Floats:
     # Neighbouring samples of a wave of k radians a sample correlate by about (1 - k^2 / 8)^2,
     # whichever way it runs. The ridge field has a sample every two pixels.
     correlation = np.clip(1 - slopes / (4 * energy + 1e-9), 0, 0.99)

@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -20,16 +20,19 @@ from fpedge.recognition.columns import (
     Columns,
 )
 from fpedge.recognition.contract import EMBEDDING_SIZE, MOST_MINUTIAE
+from fpedge.recognition.texture import Texture
 
-MAGIC, VERSION = b"FPET", 1
+MAGIC = b"FPET"
+PLAIN, TEXTURED = 1, 2  # the format's versions
 # Magic, version, generation, dpi across and down, width, height, crowded, count.
 HEADER = struct.Struct("<4sB8sddHH?B")
 CHECKSUM = struct.Struct("<I")
+LARGE = 45_000  # pixels of print
 
 
 @dataclass(frozen=True)
 class Template:
-    """Minutiae, their descriptors and an embedding. Immutable; equal when their bytes are."""
+    """Minutiae, descriptors, texture and an embedding. Immutable; equal when their bytes are."""
 
     generation: str  # of the networks that made it
     resolution: Resolution  # of the image that it came from
@@ -37,6 +40,7 @@ class Template:
     crowded: bool = False  # it shows more than one finger
     packed: bytes = field(default=b"", repr=False)  # one MINUTIA after another
     packed_embedding: bytes = field(default=bytes(EMBEDDING_SIZE), repr=False)  # int8
+    texture: Texture | None = field(default=None, repr=False)  # none in format 1
 
     def with_minutiae(self, minutiae: Floats, forks: Flags, bits: Flags) -> "Template":
         """From minutiae at 500 dpi, and a row of descriptor bits for each."""
@@ -52,18 +56,17 @@ class Template:
         levels = np.rint(numbers * (127 / (np.abs(numbers).max() + 1e-12)))
         return replace(self, packed_embedding=levels.astype(np.int8).tobytes())
 
-    def only(self, kept: Flags) -> "Template":
-        return self if kept.all() else replace(self, packed=self.rows[kept].tobytes())
-
-    def near(self, places: Floats, reach: float) -> Flags:
-        """Which minutiae lie within `reach` pixels of any of `places`, given as x + iy."""
-        return np.abs(self.poses[0, :, None] - places).min(axis=1, initial=np.inf) <= reach
+    def where(self, keep: Callable[[Floats], Flags]) -> "Template":
+        """With only the minutiae and the texture whose places, as x + iy, pass `keep`."""
+        texture = self.texture and self.texture.where(keep)
+        return replace(self, packed=self.rows[keep(self.poses[0])].tobytes(), texture=texture)
 
     def scaled(self, factor: float) -> "Template":
         """As if the finger were that much larger. Descriptors do not depend on size."""
         minutiae = self.working_minutiae
         minutiae[:, :2] = (minutiae[:, :2] * factor).clip(max=FARTHEST_PLACE)
-        return self.with_minutiae(minutiae, self.rows["fork"], self.bits)
+        texture = self.texture and self.texture.scaled(factor)
+        return replace(self, texture=texture).with_minutiae(minutiae, self.rows["fork"], self.bits)
 
     @property
     def embedding(self) -> Floats:
@@ -74,10 +77,26 @@ class Template:
     def bits(self) -> Flags:
         return np.unpackbits(self.rows["descriptor"], axis=1).view(bool)
 
-    @property
+    @cached_property
     def poses(self) -> Floats:
         """2 x N: places at 500 dpi as x + iy, and directions as unit numbers."""
         return self.columns.poses[:, 0, : len(self.rows)]
+
+    @property
+    def is_large(self) -> bool:
+        """Two large prints of a finger share plenty of skin. Two small ones may share none."""
+        return bool(self.texture and self.texture.area > LARGE)
+
+    @property
+    def period(self) -> float:
+        assert self.texture
+        return self.texture.period
+
+    @cached_property
+    def surroundings(self) -> Floats:
+        """2 x N: how the flow bends at each minutia, and how much round it is on the print."""
+        assert self.texture
+        return self.texture.sample(self.texture.details, self.poses[:1])[0, :, 2:].T
 
     @property
     def middle(self) -> Floats:
@@ -123,8 +142,9 @@ class Template:
     def to_bytes(self) -> bytes:
         generation = bytes.fromhex(self.generation)
         source = *self.resolution, *self.size, self.crowded
-        body = HEADER.pack(MAGIC, VERSION, generation, *source, len(self.rows))
-        body += self.packed + self.packed_embedding
+        version, texture = (TEXTURED, self.texture.to_bytes()) if self.texture else (PLAIN, b"")
+        body = HEADER.pack(MAGIC, version, generation, *source, len(self.rows))
+        body += self.packed + self.packed_embedding + texture
         return body + CHECKSUM.pack(zlib.crc32(body))
 
     @classmethod
@@ -135,18 +155,23 @@ class Template:
         if len(data) < HEADER.size + CHECKSUM.size or not data.startswith(MAGIC):
             raise _malformed("it does not start with a template's header")
         _, version, generation, across, down, *size, crowded, count = HEADER.unpack_from(data)
-        if version != VERSION:
+        if version not in (PLAIN, TEXTURED):
             raise InputError(
-                f"the template has format {version}, and this fpedge reads {VERSION}. "
+                f"the template has format {version}, and this fpedge reads {PLAIN} and {TEXTURED}. "
                 "Upgrade fpedge."
             )
         middle = HEADER.size + count * MINUTIA.itemsize
         end = middle + EMBEDDING_SIZE
-        if len(data) != end + CHECKSUM.size:
+        body = data[: -CHECKSUM.size]
+        if len(body) < end or (version == PLAIN and len(body) > end):
             raise _malformed(f"it has {len(data)} bytes where {end + CHECKSUM.size} are due")
-        if data[end:] != CHECKSUM.pack(zlib.crc32(data[:end])):
+        if data[len(body) :] != CHECKSUM.pack(zlib.crc32(body)):
             raise _malformed("its checksum is wrong")
-        parts = data[HEADER.size : middle], data[middle:end]
+        try:
+            texture = Texture.from_bytes(body[end:]) if version == TEXTURED else None
+        except ValueError as error:
+            raise _malformed(str(error)) from error
+        parts = data[HEADER.size : middle], data[middle:end], texture
         template = cls(generation.hex(), (across, down), (size[0], size[1]), crowded, *parts)
         farthest = template.rows["place"].max(initial=0) * PLACE_STEP
         if count > MOST_MINUTIAE or farthest > FARTHEST_PLACE:
@@ -157,6 +182,11 @@ class Template:
         return template
 
 
+def distances(places: Floats, others: Floats) -> Floats:
+    """From each of `places` to the nearest of `others`, all as x + iy."""
+    return np.abs(places[:, None] - others).min(axis=1, initial=np.inf)
+
+
 def generation_of(data: bytes) -> str:
     """Of a template's bytes, without the cost of checking them."""
     return str(HEADER.unpack_from(data)[2].hex())
@@ -164,7 +194,7 @@ def generation_of(data: bytes) -> str:
 
 def packed_minutiae(data: bytes) -> bytes:
     """Likewise, for bytes that the store has authenticated."""
-    return data[HEADER.size : -EMBEDDING_SIZE - CHECKSUM.size]
+    return data[HEADER.size : HEADER.size + data[HEADER.size - 1] * MINUTIA.itemsize]
 
 
 def embeddings(templates: Sequence[Template]) -> Floats:

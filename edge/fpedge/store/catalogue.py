@@ -42,7 +42,7 @@ def page_number(key: str) -> int:
 
 
 def pages_of(records: Iterable[Record]) -> dict[str, Page]:
-    """By generation. A mosaic stands for its impressions; a learned view never acts alone."""
+    """By generation. A mosaic stands for its impressions, unless they are small."""
     rows: dict[str, list[tuple[str, int, bytes]]] = {}
     for record in records:
         # Only here, so that listing and deleting load no numerical library.
@@ -50,7 +50,11 @@ def pages_of(records: Iterable[Record]) -> dict[str, Page]:
         from fpedge.recognition.template import Template, generation_of
 
         uncounted = list(map(generation_of, record.views))
-        for view in map(Template.from_bytes, (record.mosaics or record.templates) + record.carried):
+        impressions = list(map(Template.from_bytes, record.templates))
+        if record.mosaics:
+            impressions = [one for one in impressions if one.texture and not one.is_large]
+        others = map(Template.from_bytes, record.mosaics + record.carried + record.learned)
+        for view in (*impressions, *others):
             row = record.key, uncounted.count(view.generation), sketch_of(view)
             rows.setdefault(view.generation, []).append(row)
             uncounted = [other for other in uncounted if other != view.generation]

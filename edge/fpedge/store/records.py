@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from fpedge.names import person_key, same_name
 
 HEADING_BYTES = 1024
-VIEW_BYTES = 2048  # every view takes this much, so that a record's size says nothing of its finger
+# What a view of each format takes, so that a record's size says nothing of its finger.
+VIEW_BYTES = {1: 2048, 2: 4096}
+FORMAT_AT = 4  # the byte of a template that gives its format
 VIEWS = ("templates", "mosaics", "carried", "learned")
 
 
@@ -27,13 +29,8 @@ class Record:
         return f"{self.finger} of {person_key(self.user)}"
 
     @property
-    def trusted_views(self) -> tuple[bytes, ...]:
-        """Those that may open the door alone, and vouch for others."""
-        return self.templates + self.mosaics + self.carried
-
-    @property
     def views(self) -> tuple[bytes, ...]:
-        return self.trusted_views + self.learned
+        return self.templates + self.mosaics + self.carried + self.learned
 
     def belongs_to(self, user: str) -> bool:
         return same_name(self.user, user)
@@ -51,17 +48,18 @@ class Record:
         sizes = {part: [len(view) for view in getattr(self, part)] for part in VIEWS}
         heading = json.dumps(vars(self) | sizes | {"proxy": self.proxy.hex()}, ensure_ascii=False)
         line = heading.encode() + b"\n"
-        views = (view.ljust(VIEW_BYTES, b"\0") for view in self.views)
+        views = (view.ljust(VIEW_BYTES[view[FORMAT_AT]], b"\0") for view in self.views)
         return b" " * (-len(line) % HEADING_BYTES) + line + b"".join(views)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Record":
-        end = data.index(b"\n")
-        fields, starts = json.loads(data[:end]), iter(range(end + 1, len(data), VIEW_BYTES))
-        views = {
-            part: tuple(data[at : at + n] for n, at in zip(fields[part], starts, strict=False))
-            for part in VIEWS
-        }
+        at = data.index(b"\n") + 1
+        fields = json.loads(data[:at])
+        views: dict[str, tuple[bytes, ...]] = dict.fromkeys(VIEWS, ())
+        for part in VIEWS:
+            for size in fields[part]:
+                views[part] += (data[at : at + size],)
+                at += VIEW_BYTES[int.from_bytes(data[at + FORMAT_AT : at + FORMAT_AT + 1], "big")]
         return cls(**fields | views | {"proxy": bytes.fromhex(fields["proxy"])})
 
 

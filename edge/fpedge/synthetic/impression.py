@@ -8,11 +8,12 @@ from fpedge.arrays import Flags, Floats, Grey
 from fpedge.synthetic.clutter import clutter
 from fpedge.synthetic.dice import Dice
 from fpedge.synthetic.finger import Finger
-from fpedge.synthetic.sensor import Sensor, bezel, sense, soil
-from fpedge.synthetic.skin import skin_print, steady_print
-from fpedge.synthetic.touch import press
+from fpedge.synthetic.sensor import Sensor, bezel, sense, soil, through_coating
+from fpedge.synthetic.skin import joint_creases, skin_print, steady_print
+from fpedge.synthetic.touch import press, with_tip_only
 
 OPTICAL_SHARE = 0.65
+TIP_SHARE, JOINT_SHARE = 0.3, 0.1  # of the touches on a coated sensor
 RIM = 4  # pixels inside the contact's edge at which ridges start to count
 
 
@@ -39,14 +40,22 @@ def take_impression(
 ) -> Impression:
     """Press `finger`, `scale` times its size, up to `wander` pixels and `turn` radians askew.
 
-    Moisture (-1 dry to 1 wet) and the kind of sensor are random unless given.
+    Moisture (-1 dry to 1 wet) is random unless given, and the sensor optical or capacitive.
     With `steady`, the skin is sound and evenly pressed.
     """
     dice = Dice(rng, shape)
     touch = press(dice, finger, scale, wander, turn)
+    if sensor == "coated" and dice.chance(TIP_SHARE):
+        touch = with_tip_only(dice, touch)
     if moisture is None:
         moisture = rng.triangular(-1.25, 0, 1.25)
-    mark = (steady_print if steady else skin_print)(dice, touch, moisture)
+    # A coating hides the fine grain of the skin.
+    sound = steady or (sensor == "coated" and dice.chance(0.5))
+    mark = (steady_print if sound else skin_print)(dice, touch, moisture)
+    if sensor == "coated":
+        if dice.chance(JOINT_SHARE):
+            mark *= 1 - joint_creases(dice)
+        mark = through_coating(dice, mark, touch.ridges, touch.depth)
     bare = np.clip(1 - touch.depth / 8, 0, 1)
     mark = soil(dice, mark, touch.ridges[::-1], bare)
     if dice.chance(0.12):

@@ -1,4 +1,4 @@
-"""What an optical or a capacitive sensor makes of a mark."""
+"""What each kind of sensor makes of a mark."""
 
 import cmath
 from typing import Literal
@@ -9,7 +9,7 @@ import numpy as np
 from fpedge.arrays import Flags, Floats, Grey
 from fpedge.synthetic.dice import Dice, blur
 
-Sensor = Literal["optical", "capacitive"]
+Sensor = Literal["optical", "capacitive", "coated"]  # the last is a small, capacitive module
 
 
 def soil(dice: Dice, mark: Floats, old_ridges: Floats, bare: Floats) -> Floats:
@@ -31,9 +31,14 @@ def soil(dice: Dice, mark: Floats, old_ridges: Floats, bare: Floats) -> Floats:
 
 
 def sense(dice: Dice, mark: Floats, sensor: Sensor) -> Grey:
-    darkness = _optical(dice, mark) if sensor == "optical" else _capacitive(dice, mark)
-    darkness += dice.log_between(0.003, 0.1) * dice.blobs(1, 2)
-    gain = dice.between(110, 340) if dice.chance(0.8) else dice.log_between(25, 110)
+    darkness = {"optical": _optical, "capacitive": _capacitive, "coated": _coated}[sensor](
+        dice, mark
+    )
+    darkness += dice.log_between(0.003, 0.03 if sensor == "coated" else 0.1) * dice.blobs(1, 2)
+    if sensor == "coated":  # a module sets its own gain
+        gain = dice.between(170, 280)
+    else:
+        gain = dice.between(110, 340) if dice.chance(0.8) else dice.log_between(25, 110)
     # A white level above 255 clips the background, and the faintest ridges with it.
     white = dice.between(min(gain, 200) * 0.7 + 50, 255 + 0.15 * gain)
     grey = np.clip(white - gain * darkness, 0, 255).astype(np.uint8)
@@ -56,6 +61,31 @@ def _capacitive(dice: Dice, mark: Floats) -> Floats:
         lines = (dice.shape[0], 1) if dice.chance(0.5) else (1, dice.shape[1])
         darkness += dice.log_between(0.005, 0.07) * dice.rng.standard_normal(lines, np.float32)
     return darkness
+
+
+def through_coating(dice: Dice, mark: Floats, ridges: Floats, depth: Floats) -> Floats:
+    """Under a hard coating the valleys count too: the whole contact is dark, with a sharp rim."""
+    contact = np.clip((depth - 3 + dice.between(0.5, 3) * ridges) / dice.log_between(2.5, 10), 0, 1)
+    relief = blur(mark, dice.between(0.6, 1.3))
+    if dice.chance(0.35):  # sweat fills the valleys
+        sweat = dice.between(0.3, 0.8) * dice.spots(25, 80, dice.between(-0.8, 0.8))
+        relief += sweat * (0.8 - relief)
+    base = dice.between(0.2, 0.65)
+    return contact * (base * (1 + 0.08 * dice.blobs(30, 90)) + (1 - base) * relief)
+
+
+def _coated(dice: Dice, mark: Floats) -> Floats:
+    """Its noise is in the gain of each row and column, so it shows only under the finger."""
+    gain = np.ones(dice.shape, np.float32)
+    for lines in ((dice.shape[0], 1), (1, dice.shape[1])):
+        order = np.arange(max(lines), dtype=np.float32).reshape(lines)
+        gain += dice.log_between(0.003, 0.05) * dice.rng.standard_normal(lines, np.float32)
+        if dice.chance(0.3):  # a charger's hum
+            gain += dice.between(0, 0.06) * np.sin(order * dice.between(1.3, 3))
+        if dice.chance(0.08):  # a bank of lines with a converter of its own
+            band = np.abs(order - dice.between(0, max(lines))) < dice.between(3, 20)
+            gain -= dice.between(-0.2, 0.45) * band
+    return mark * gain * dice.between(0.6, 1)
 
 
 def _coarse_pixels(dice: Dice, grey: Grey) -> Grey:

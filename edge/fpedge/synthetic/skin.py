@@ -43,6 +43,11 @@ def steady_print(dice: Dice, touch: Touch, moisture: float) -> Floats:
     return shown * strength.clip(max=1.1) * np.clip(touch.depth / 6, 0, 1)
 
 
+def joint_creases(dice: Dice) -> Floats:
+    """0 to 1: the few broad, deep folds over a finger's last joint."""
+    return np.clip(_cuts(dice, count=dice.between(2, 7), widest=9), 0, 1)
+
+
 def _faint(dice: Dice, mark: Floats, ridges: Floats) -> Floats:
     """Dry skin barely couples: weak, grainy ridges, with dark beads where pores sweat."""
     strength = dice.log_between(0.1, 0.5)

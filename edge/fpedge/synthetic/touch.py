@@ -1,6 +1,7 @@
 """Press a finger on a flat sensor: pose, elastic distortion and the area of contact."""
 
-from dataclasses import dataclass
+import cmath
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +33,14 @@ def press(dice: Dice, finger: Finger, scale: float, wander: float, turn: float) 
         depth=_contact(dice, x, y),
         minutiae=warp.minutiae(finger.minutiae),
     )
+
+
+def with_tip_only(dice: Dice, touch: Touch) -> Touch:
+    """The tip or the side of a finger touches in a small oval."""
+    middle = complex(*dice.shape[::-1]) / 2 + complex(dice.normal(25), dice.normal(25))
+    z = (dice.plane() - middle) * cmath.rect(1, dice.between(0, np.pi))
+    oval = 70 * (1 - np.hypot(z.real / dice.between(55, 90), z.imag / dice.between(70, 150)))
+    return replace(touch, depth=np.minimum(touch.depth, oval + dice.blobs(12, 40)))
 
 
 def _rotation(angle: float) -> Floats:

@@ -1,19 +1,21 @@
 """Add a finger to the store, if its impressions are one finger and nobody else's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
+from itertools import compress
 
 import numpy as np
 
-from fpedge.arrays import Grey
+from fpedge.arrays import Flags, Floats, Grey
 from fpedge.errors import EnrolmentError, InputError, UnusableCaptureError
 from fpedge.inference.loading import current_manifest
 from fpedge.inference.manifest import Manifest
 from fpedge.names import clean_finger, clean_name
 from fpedge.proxy.hfom import PRINTS, make_proxy
 from fpedge.recognition.calibration import threshold
-from fpedge.recognition.matcher import Gallery
+from fpedge.recognition.coverage import coverage
+from fpedge.recognition.layout import SURE_FIT, lay_out
 from fpedge.recognition.mosaic import mosaic
 from fpedge.store import Record, Store
 from fpedge.store.log import note_change
@@ -26,14 +28,17 @@ from fpedge.workflows.sharing import ledger_of
 MOST_IMPRESSIONS = 16
 LONGEST_CONSENT = 200
 STRAY_ODDS = 5000  # one stranger's impression in this many would pass as the enrolled finger
+FEWEST_LEFT = 2  # impressions that must agree, for an unusable one to be left out
+UNLINKED = "It overlaps no other."
 SMALL_SENSOR = 0.23  # square inches, up to which two honest touches may share no skin
 
 
 @dataclass(frozen=True)
 class Enrolment:
     record: Record
-    left_out: list[str]  # small or poor impressions that overlap no other
+    left_out: Mapping[str, str]  # and why: unusable, or small or poor and overlapping no other
     samples: Mapping[str, Sample]  # less any marks on the sensor
+    coverage: float  # the share of a usual finger pad that the record shows
 
 
 @dataclass(frozen=True)
@@ -72,13 +77,15 @@ def admit(store: Store, roll: Roll, request: Request, enrolment: Enrolment) -> E
 def prepare(user: str, finger: str, samples: Mapping[str, Sample], manifest: Manifest) -> Enrolment:
     """All of an enrolment that needs no store."""
     require_count(len(samples))
-    for label, sample in samples.items():
-        if sample.quality.fault:
-            raise UnusableCaptureError(f"{label}: {sample.quality.hint} Nothing was enrolled.")
-    samples = dict(zip(samples, without_marks(list(samples.values())), strict=True))
-    strays = _forgivable_strays(samples, manifest)
-    kept = {sample.template: sample for label, sample in samples.items() if label not in strays}
-    merged = mosaic(list(kept), manifest.calibration)
+    unusable = _forgivable_faults(samples)
+    sound = {label: sample for label, sample in samples.items() if label not in unusable}
+    sound = dict(zip(sound, without_marks(list(sound.values())), strict=True))
+    templates = [sample.template for sample in sound.values()]
+    scores = manifest.scorer.among(templates, SURE_FIT)
+    strays = _forgivable_strays(sound, scores)
+    linked = np.array([label not in strays for label in sound])
+    placed = lay_out(list(compress(templates, linked)), scores[np.ix_(linked, linked)])
+    kept, merged = {one.template: one for one in compress(sound.values(), linked)}, mosaic(placed)
     record = Record(
         user=user,
         finger=finger,
@@ -87,7 +94,8 @@ def prepare(user: str, finger: str, samples: Mapping[str, Sample], manifest: Man
         mosaics=(merged.to_bytes(),) if merged else (),
         proxy=make_proxy(best_patches(kept.values()), np.random.default_rng()),
     )
-    return Enrolment(record, strays, samples)
+    left_out = unusable | dict.fromkeys(strays, UNLINKED)
+    return Enrolment(record, left_out, {**samples, **sound}, coverage(placed).share)
 
 
 def best_patches(samples: Iterable[Sample]) -> list[Grey]:
@@ -110,22 +118,28 @@ def require_count(count: int) -> None:
         raise InputError(f"{count} impressions were given. Give 1 to {MOST_IMPRESSIONS}.")
 
 
-def unlinked(samples: Sequence[Sample], manifest: Manifest) -> tuple[list[bool], bool]:
-    """Which ones no chain of matches links to the rest, and whether the rest outvote them."""
-    templates = [sample.template for sample in samples]
-    scores = manifest.calibration.score(np.stack(list(map(Gallery(templates).evidence, templates))))
+def chains(scores: Floats) -> Flags:
+    """For each two impressions, whether a chain of matches links them."""
     # Two fingers among n impressions have at most n * n / 4 chances of a false link.
     linked = scores >= threshold(len(scores) ** 2 // 4, STRAY_ODDS)
-    chained = np.linalg.matrix_power(linked | np.eye(len(linked), dtype=bool), len(linked))
-    group_sizes = chained.sum(axis=1)
-    largest = chained[group_sizes.argmax()]
-    outvoted = 2 * largest.sum() >= len(largest) and (group_sizes[~largest] < largest.sum()).all()
-    return (~largest).tolist(), bool(outvoted)
+    return np.linalg.matrix_power(linked | np.eye(len(linked), dtype=bool), len(linked))
 
 
-def _forgivable_strays(samples: Mapping[str, Sample], manifest: Manifest) -> list[str]:
-    apart, outvoted = unlinked(list(samples.values()), manifest)
-    strays = [label for label, stray in zip(samples, apart, strict=True) if stray]
+def _forgivable_faults(samples: Mapping[str, Sample]) -> dict[str, str]:
+    faults = {label: one.quality.hint or "" for label, one in samples.items() if one.quality.fault}
+    if faults and len(samples) - len(faults) < max(FEWEST_LEFT, len(faults) + 1):
+        label, hint = next(iter(faults.items()))
+        raise UnusableCaptureError(f"{label}: {hint} Nothing was enrolled.")
+    return faults
+
+
+def _forgivable_strays(samples: Mapping[str, Sample], scores: Floats) -> list[str]:
+    """Those outside the largest chain, if it outvotes them and they are too small to tell."""
+    chained = chains(scores)
+    sizes = chained.sum(axis=1)
+    largest = chained[sizes.argmax()]
+    strays = list(compress(samples, ~largest))
+    outvoted = 3 * sizes.max() >= len(sizes) and (sizes[~largest] < sizes.max()).all()
     if strays and not (outvoted and all(_shows_little(samples[label]) for label in strays)):
         raise EnrolmentError(
             f"these impressions are not of one finger: the rest do not match {', '.join(strays)}. "
@@ -135,12 +149,15 @@ def _forgivable_strays(samples: Mapping[str, Sample], manifest: Manifest) -> lis
 
 
 def _shows_little(sample: Sample) -> bool:
-    inches = np.divide(sample.template.size, sample.template.resolution)
-    return bool(inches.prod() <= SMALL_SENSOR) or not sample.quality.usable
+    return is_from_small_sensor(sample) or not sample.quality.usable
+
+
+def is_from_small_sensor(sample: Sample) -> bool:
+    return bool(np.divide(sample.template.size, sample.template.resolution).prod() <= SMALL_SENSOR)
 
 
 def _require_unclaimed(samples: Iterable[Sample], roll: Roll, but: str) -> None:
-    for sample in samples:
+    for sample in (one for one in samples if not one.quality.fault):
         for score, holder in roll.search(sample, but):
             if score >= roll.threshold:
                 raise EnrolmentError(

@@ -81,7 +81,7 @@ class History:
         older = [frame.trace for frame in self._owned]
         for manifest in manifests:
             own = [
-                [trace for trace in traces if trace.template.generation == manifest.generation]
+                [trace for trace in traces if manifest.reads(trace.template.generation)]
                 for traces in (recent, older)
             ]
             if any(own):

@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING
 
 from fpedge.store import Store
 from fpedge.workflows.history import History
-from fpedge.workflows.learn import Lesson, lesson_in, remember
-from fpedge.workflows.roll import Roll, best_of
+from fpedge.workflows.learn import Lesson, remember
+from fpedge.workflows.roll import SURELY_THEIRS, Roll, best_of
 from fpedge.workflows.sample import Sample
 from fpedge.workflows.verify import Verdict, verify
 
 if TYPE_CHECKING:
     from fpedge_sensors.reader import Capture
 
-SURELY_THEIRS = 50  # the score from which a touch is remembered as an enrolled finger's
 MOST_LESSONS = 200  # that wait to be written
 
 
@@ -37,7 +36,9 @@ class Judge:
     def decide(self, sample: Sample) -> Verdict:
         verdict = verify(sample, self.roll)
         if self._learn and verdict.record:
-            self._lessons += filter(None, [lesson_in(sample, verdict.record, self.roll)])
+            self._lessons += filter(
+                None, [Lesson.of(sample, verdict.record, verdict.score, self.roll)]
+            )
         return verdict
 
     def decide_touch(self, store: Store, capture: "Capture", identity: str | None) -> Verdict:

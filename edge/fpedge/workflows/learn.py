@@ -1,10 +1,11 @@
 """Keep a sure match as a further view of its finger, which follows the skin and the networks.
 
-Only trusted views vouch for a new one, and only for minutiae close to those they pair with.
-So no chain of touches can carry a record off to other skin.
+A learned view opens the door as an enrolled one does, so a frame that is spliced from two fingers
+must teach nothing of use to the second. Each learned view overlaps an enrolled one, conflicts with
+none that it overlaps, and ends close to the minutiae that were paired.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -14,82 +15,133 @@ from fpedge.arrays import Flags, Floats
 from fpedge.inference.generations import pack, shipped_manifest
 from fpedge.inference.loading import current_manifest
 from fpedge.inference.manifest import Manifest
-from fpedge.recognition.matcher import Gallery, paired_minutiae
-from fpedge.recognition.template import Template
+from fpedge.recognition.conflict import conflicts, shows_skin
+from fpedge.recognition.matcher import paired_minutiae
+from fpedge.recognition.pairing import pair_up
+from fpedge.recognition.template import Template, distances
 from fpedge.store import Record, Site, Store
 from fpedge.store.contents import NETWORKS
 from fpedge.store.log import note_change
 from fpedge.store.vault import FINGER
-from fpedge.workflows.roll import CARRIED, Roll, made_by
+from fpedge.workflows.roll import CARRIED, Roll, is_current, readable_by
 from fpedge.workflows.sample import Sample
 
-MARGIN = 30  # over the threshold: a thousand times rarer than a false accept
-FAMILIAR = 400  # a touch that scores this against any view has nothing to teach
-REACH = 50.0  # pixels from a paired minutia
-BEYOND = 6.0  # pixels outside the paired minutiae's outline, for a view that will be trusted
-MOST_LEARNED = 4  # then the oldest goes
+MARGIN = 10  # over the threshold: ten times rarer than a false accept
+OVERLAPPING = 35  # the score from which a view is taken to share skin with a sure match
+ALIKE = 0.3  # the descriptors of paired minutiae that vouch for the skin round them,
+REACH = 70.0  # up to these pixels away
+NEW_SHARE = 0.1  # of a touch's skin that makes it worth keeping,
+FAMILIAR = 130  # as does scoring under this, since skin changes
+MOST_LEARNED, MOST_LEARNED_IF_LARGE = 24, 4
+
+CARRYING_MARGIN, CARRYING_REACH = 30, 50.0  # a carried view becomes an enrolled one
+BEYOND = 6.0  # pixels that it reaches outside the paired minutiae's outline
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """A match, without its image. What it teaches is worked out once the door has answered."""
+
     record: Record
-    view: Template
-    carried: bool = False  # from the networks that the finger was enrolled under to newer ones
+    readings: tuple[tuple[Manifest, Template], ...]  # by the current networks first
+    threshold: float
+
+    @classmethod
+    def of(cls, sample: Sample, record: Record, score: float, roll: Roll) -> "Lesson | None":
+        carrying = not roll.is_current(record)
+        if score < roll.threshold + MARGIN or (carrying and not sample.quality.usable):
+            return None
+        manifests = roll.manifests if carrying else roll.manifests[:1]
+        return cls(record, tuple((one, sample.read_by(one)) for one in manifests), roll.threshold)
 
     def taught_to(self, record: Record) -> Record:
-        data = self.view.to_bytes()
-        if not self.carried:
-            learned = tuple(dict.fromkeys([*record.learned, data]))
-            return replace(record, learned=learned[-MOST_LEARNED:])
-        if data in record.carried or len(made_by(self.view.generation, record.carried)) >= CARRIED:
+        (current, probe), *earlier = self.readings
+        if is_current(record, current):
+            return _with_learned(record, probe, current)
+        for manifest, reading in earlier:
+            if len(places := _vouched_places(reading, record, manifest, self.threshold)):
+                return _with_carried(record, probe, places, current)
+        return record
+
+
+def _with_learned(record: Record, probe: Template, manifest: Manifest) -> Record:
+    enrolled, learned = _enrolled_views(record, manifest), readable_by(manifest, record.learned)
+    views = enrolled + learned
+    scores = manifest.scorer.against(probe, views, OVERLAPPING)
+    if not probe.texture or scores[: len(enrolled)].max(initial=0) < OVERLAPPING:
+        return record
+    skin = probe.texture.places[probe.texture.clarity > 0]
+    known, vouched = np.zeros(len(skin), bool), []
+    for view in (views[index] for index in np.flatnonzero(scores >= OVERLAPPING)):
+        pairing = pair_up(probe, view)
+        if not pairing or conflicts(probe, view, pairing):
             return record
-        return replace(record, carried=(*record.carried, data))
+        if view.texture:  # one that has none is worth learning again
+            known |= shows_skin(view, pairing.alignment.move(skin)[0])
+        alike = pairing.likeness[pairing.ours, pairing.theirs] > ALIKE
+        vouched.append(probe.poses[0, pairing.ours[alike]])
+    paired = np.concatenate(vouched)
+    new = ~known & (distances(skin, paired) <= REACH)
+    if not len(paired) or (new.mean() < NEW_SHARE and scores.max() >= FAMILIAR):
+        return record
+    view = probe.where(lambda places: distances(places, paired) <= REACH)
+    kept = list(record.learned)
+    if len(kept) >= (MOST_LEARNED_IF_LARGE if probe.is_large else MOST_LEARNED):
+        kept.remove(_least_needed(kept, learned, scores[len(enrolled) :]))
+    return replace(record, learned=tuple(dict.fromkeys([*kept, view.to_bytes()])))
 
 
-def lesson_in(sample: Sample, record: Record, roll: Roll) -> Lesson | None:
-    """What there is to learn from a `sample` that matched `record`."""
-    probe, current, *earlier = sample.template, *roll.manifests
-    if roll.is_current(record):
-        known = Gallery(made_by(probe.generation, record.views)).evidence(probe)
-        if current.calibration.score(known).max() >= FAMILIAR:
-            return None
-        places = _vouched_places(sample, record, current, roll.threshold)
-        return Lesson(record, probe.only(probe.near(places, REACH))) if len(places) else None
-    for manifest in earlier if sample.quality.usable else []:  # these few must serve for good
-        if len(places := _vouched_places(sample, record, manifest, roll.threshold)):
-            kept = probe.near(places, REACH) & _within(probe, places)
-            return Lesson(record, probe.only(kept), carried=True) if kept.any() else None
-    return None
+def _least_needed(kept: list[bytes], readable: Sequence[Template], scores: Floats) -> bytes:
+    """One that cannot open alone; else the one most like the new view; else the oldest."""
+    counting = [view.to_bytes() for view in readable if view.texture]
+    if len(counting) < len(kept):
+        return next(data for data in kept if data not in counting)
+    return kept[int(scores.argmax())] if scores.max() >= OVERLAPPING else kept[0]
 
 
-def _vouched_places(sample: Sample, record: Record, manifest: Manifest, threshold: float) -> Floats:
-    """Where the sample pairs with the record's trusted views; nowhere unless the match is sure."""
-    if not (views := made_by(manifest.generation, record.trusted_views)):
-        return np.zeros(0)
-    probe = sample.read_by(manifest)
-    scores = manifest.calibration.score(Gallery(views).evidence(probe))
-    if scores.max() < threshold + MARGIN:
+def _with_carried(record: Record, probe: Template, paired: Floats, current: Manifest) -> Record:
+    outline = cv2.convexHull(np.column_stack([paired.real, paired.imag]))
+
+    def vouched(places: Floats) -> Flags:
+        depths = [cv2.pointPolygonTest(outline, (z.real, z.imag), True) for z in places.tolist()]
+        return (np.array(depths) >= -BEYOND) & (distances(places, paired) <= CARRYING_REACH)
+
+    view = probe.where(vouched)
+    if not view.packed or len(readable_by(current, record.carried)) >= CARRIED:
+        return record
+    return replace(record, carried=tuple(dict.fromkeys([*record.carried, view.to_bytes()])))
+
+
+def _vouched_places(
+    probe: Template, record: Record, manifest: Manifest, threshold: float
+) -> Floats:
+    """Where the probe pairs with the record's enrolled views; nowhere unless the match is sure."""
+    views = _enrolled_views(record, manifest)
+    scores = manifest.scorer.against(probe, views, threshold)
+    if scores.max(initial=0) < threshold + CARRYING_MARGIN:
         return np.zeros(0)
     vouching = [views[index] for index in np.flatnonzero(scores >= threshold)]
     return probe.poses[0, [ours for view in vouching for ours, _ in paired_minutiae(probe, view)]]
 
 
-def _within(probe: Template, places: Floats) -> Flags:
-    outline = cv2.convexHull(np.column_stack([places.real, places.imag]))
-    depths = [cv2.pointPolygonTest(outline, xy, True) for xy in probe.working_minutiae[:, :2]]
-    return np.array(depths) >= -BEYOND
+def _enrolled_views(record: Record, manifest: Manifest) -> list[Template]:
+    return readable_by(manifest, record.templates + record.mosaics + record.carried)
 
 
 def remember(store: Store, lessons: Iterable[Lesson]) -> None:
     """A record that was deleted or replaced since it matched stays so."""
     for lesson in lessons:
         record = store.record(lesson.record.key)
-        if record and record.templates == lesson.record.templates:
-            if lesson.carried and store.fact("carried to") != lesson.view.generation:
-                store.snapshot(f"before-{lesson.view.generation}")
-                store.keep("carried to", lesson.view.generation)
-            keep_networks(store)
-            store.add(lesson.taught_to(record))
+        if not record or record.templates != lesson.record.templates:
+            continue
+        if (taught := lesson.taught_to(record)) == record:
+            continue
+        generation = lesson.readings[0][0].generation
+        if taught.carried != record.carried and store.fact("carried to") != generation:
+            store.snapshot(f"before-{generation}")
+            store.keep("carried to", generation)
+        keep_networks(store)
+        store.add(taught)
 
 
 def switch_networks(site: Site, switch: Callable[[], None], generation: str) -> None:

@@ -13,7 +13,10 @@ from fpedge.inference.generations import manifests_for
 from fpedge.inference.loading import current_manifest
 from fpedge.inference.manifest import Manifest
 from fpedge.recognition.calibration import threshold
+from fpedge.recognition.conflict import conflicts
 from fpedge.recognition.matcher import Gallery
+from fpedge.recognition.pairing import pair_up
+from fpedge.recognition.scoring import MOST_GAIN
 from fpedge.recognition.sketch import SKETCH, likeliest
 from fpedge.recognition.template import Template, generation_of, packed_minutiae
 from fpedge.store import Record, Store
@@ -23,7 +26,12 @@ from fpedge.workflows.sample import Sample
 
 FIRST = 4  # fingers that are compared in full; only if none matches does the search go on,
 FURTHER, ONE_IN = 16, 4000  # to this many, and one more for each so many in the store
-LEARNED_HELP = 25  # what a learned view can add to the trusted ones' score: it never acts alone
+SKETCHES = 16  # that are taken for each of those, since a finger may have many
+SURELY_THEIRS = 50  # the score from which a touch is remembered as an enrolled finger's
+RESCORED = 4  # views of a finger at most, the best by their minutiae,
+AMPLE = 60  # and no more once one scores this much over what is needed
+# What a learned view of format 1 can add to the others' score. Those were not checked for splices.
+UNCHECKED_HELP = 25
 CARRIED = 4  # views from which a finger no longer needs the networks that it was enrolled under
 
 
@@ -34,15 +42,22 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Shelf:
-    """The sketches that one generation of networks made."""
+    """The sketches that one generation of networks can be compared with."""
 
     manifest: Manifest
     pages: list[Page]
+    own: int  # the first so many are that generation's; the rest, comparable ones'
+
+    @classmethod
+    def of(cls, manifest: Manifest, pages: dict[str, list[Page]]) -> "Shelf":
+        own = pages.get(manifest.generation, [])
+        others = [page for name in manifest.comparable for page in pages.get(name, [])]
+        return cls(manifest, own + others, len(own))
 
     def shortlist(self, probe: Template) -> list[str]:
         """Records' keys, the likeliest first."""
         most = FURTHER + sum(map(len, self._sketches)) // ONE_IN
-        found = likeliest(probe, self._sketches, 3 * most)  # a finger may have several sketches
+        found = likeliest(probe, self._sketches, self.own, SKETCHES * most)
         return list(dict.fromkeys(self.pages[page].keys[row] for page, row in found))[:most]
 
     @cached_property
@@ -86,7 +101,7 @@ class Roll:
         for name, page in self._pages.items():
             self._generations.setdefault(name.split()[0], []).extend([page] * bool(page.keys))
         self.manifests = manifests_for(self._generations, lambda name: store.get(NETWORKS, name))
-        shelves = (Shelf(m, self._generations.get(m.generation, [])) for m in self.manifests)
+        shelves = (Shelf.of(manifest, self._generations) for manifest in self.manifests)
         self._shelves = [shelf for shelf in shelves if shelf.pages]
         self.threshold = threshold(sum(sum(p.views) for one in self._shelves for p in one.pages))
         self._versions = versions
@@ -97,12 +112,13 @@ class Roll:
     def search(self, sample: Sample, but: str = "") -> list[Candidate]:
         """The fingers that were compared in full, in the order of their sketches' likeness."""
         found: dict[str, Candidate] = {}
+        needed = min(self.threshold, SURELY_THEIRS)
         for shelf in self._shelves:
             probe = sample.read_by(shelf.manifest)
             keys = [key for key in shelf.shortlist(probe) if key != but]
             for part in (keys[:FIRST], keys[FIRST:]):
                 records = list(self._store.records(part, self._lost))
-                scores = best_scores(probe, records, shelf.manifest).tolist()
+                scores = best_scores(probe, records, shelf.manifest, needed).tolist()
                 for one in map(Candidate, scores, records):
                     found[one.record.key] = best_of([one, found.get(one.record.key, one)])
                 if max(scores, default=0) >= self.threshold:
@@ -113,16 +129,14 @@ class Roll:
         return list(found.values())
 
     def is_current(self, record: Record) -> bool:
-        generation = self.manifests[0].generation
-        enrolled_under = generation_of(record.templates[0])
-        return enrolled_under == generation or len(made_by(generation, record.carried)) >= CARRIED
+        return is_current(record, self.manifests[0])
 
     def require_complete(self) -> None:
         """A finger that found no match may be one whose record, or networks, cannot be used."""
         lost, self._lost = self._lost, set()
         list(self._store.records(lost, self._lost))  # some may have been mended or deleted since
         require_whole(self._lost)
-        missing = self._generations.keys() - {manifest.generation for manifest in self.manifests}
+        missing = [of for of in self._generations if not any(m.reads(of) for m in self.manifests)]
         stranded = {key for of in missing for page in self._generations[of] for key in page.keys}
         for shelf in self._shelves if stranded else []:
             stranded.difference_update(*(page.keys for page in shelf.pages))
@@ -137,18 +151,60 @@ def best_of(candidates: Iterable[Candidate]) -> Candidate:
     return max(candidates, key=lambda candidate: candidate.score)
 
 
-def best_scores(probe: Template, records: Sequence[Record], manifest: Manifest) -> Floats:
-    """For each record, over its views of that generation."""
-    views, places = [], []
-    for owner, record in enumerate(records):
-        for learned, own in enumerate((record.trusted_views, record.learned)):
-            views += (usable := [v for v in own if generation_of(v) == manifest.generation])
-            places += [2 * owner + learned] * len(usable)
-    scores = manifest.calibration.score(Gallery(list(map(packed_minutiae, views))).evidence(probe))
-    best = np.zeros(2 * len(records))
-    np.maximum.at(best, np.array(places, int), scores)
-    return np.maximum(best[::2], np.minimum(best[1::2], best[::2] + LEARNED_HELP))
+def best_scores(
+    probe: Template, records: Sequence[Record], manifest: Manifest, needed: float
+) -> Floats:
+    """For each record, over the views that `manifest` reads. Under `needed`, it may be low."""
+    views = [[v for v in record.views if manifest.reads(generation_of(v))] for record in records]
+    evidence = Gallery([packed_minutiae(view) for own in views for view in own]).evidence(probe)
+    parts = np.split(evidence, np.cumsum([len(own) for own in views]))
+    return np.array(
+        [
+            _best_score(probe, record, own, part, manifest, needed)
+            for record, own, part in zip(records, views, parts, strict=False)
+        ]
+    )
 
 
-def made_by(generation: str, views: Iterable[bytes]) -> list[Template]:
-    return [Template.from_bytes(data) for data in views if generation_of(data) == generation]
+def _best_score(
+    probe: Template,
+    record: Record,
+    views: list[bytes],
+    evidence: Floats,
+    manifest: Manifest,
+    needed: float,
+) -> float:
+    best = unchecked = 0.0
+    for index in np.argsort(-evidence)[:RESCORED]:
+        plain = float(manifest.calibration.score(evidence[index]))
+        if plain * MOST_GAIN < needed:
+            best = max(best, plain)
+            break
+        view = Template.from_bytes(views[index])
+        score = manifest.scorer.score(probe, view, float(evidence[index]))
+        if views[index] not in record.learned:
+            best = max(best, score)
+        elif not view.texture:
+            unchecked = max(unchecked, score)
+        elif score > best and not _differs_in_part(probe, view):
+            best = score
+        if best >= needed + AMPLE:
+            break
+    return max(best, min(unchecked, best + UNCHECKED_HELP))
+
+
+def _differs_in_part(probe: Template, learned: Template) -> bool:
+    """Part of a learned view is the owner's for sure. Whoever matches only the rest is not."""
+    pairing = pair_up(probe, learned)
+    return not pairing or conflicts(probe, learned, pairing)
+
+
+def is_current(record: Record, manifest: Manifest) -> bool:
+    """Whether `manifest` needs no earlier networks to know that finger."""
+    if manifest.reads(generation_of(record.templates[0])):
+        return True
+    return len(readable_by(manifest, record.carried)) >= CARRIED
+
+
+def readable_by(manifest: Manifest, views: Iterable[bytes]) -> list[Template]:
+    return [Template.from_bytes(data) for data in views if manifest.reads(generation_of(data))]

@@ -14,7 +14,7 @@ from fpedge.inference.manifest import Manifest
 from fpedge.quality.assessment import REPEATED, Look, Quality, assess
 from fpedge.quality.residue import REACH, Trace, fixed_places
 from fpedge.recognition.extractor import Networks, extract
-from fpedge.recognition.template import Template
+from fpedge.recognition.template import Template, distances
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,9 @@ class Sample:
         return cut_patch(self.scan.pixels, self.template.middle)
 
     def _fresh(self, template: Template) -> Template:
-        return template.only(~template.near(self.stale, REACH)) if len(self.stale) else template
+        if not len(self.stale):
+            return template
+        return template.where(lambda places: distances(places, self.stale) > REACH)
 
 
 def best_first(samples: Iterable[Sample]) -> list[Sample]:

@@ -1,9 +1,10 @@
 """Decide whose finger a capture shows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from fpedge.quality.assessment import Quality
+from fpedge.recognition.scoring import MOST_GAIN
 from fpedge.store import Record
 from fpedge.workflows.roll import Candidate, Roll, best_of, best_scores
 from fpedge.workflows.sample import Sample
@@ -22,6 +23,7 @@ class Verdict:
     nearest: Record | None = field(default=None, repr=False)
     hint: str | None = None
     quality: Quality = field(default_factory=Quality)
+    threshold: float | None = None  # the score that it had to reach
     misread: bool = False  # the hint is about the resolution, for whoever set the reader up
 
     @property
@@ -31,6 +33,10 @@ class Verdict:
 
 
 def verify(sample: Sample, roll: Roll) -> Verdict:
+    return replace(_decide(sample, roll), threshold=roll.threshold)
+
+
+def _decide(sample: Sample, roll: Roll) -> Verdict:
     quality = sample.quality
     if quality.fault:
         return Verdict("retry", hint=quality.hint, quality=quality)
@@ -54,8 +60,9 @@ def _resolution_hint(sample: Sample, found: list[Candidate], roll: Roll) -> str 
     """A match at another scale is only reported: accepting it would multiply a stranger's odds."""
     # A sketch knows no scale, so the owner's would be the first.
     probe, records = sample.template, [record for _, record in found[:1]]
+    needed = MOST_GAIN * roll.threshold / 2  # a wrong scale is told only from a plain likeness
     score, scale = max(
-        (best_scores(probe.scaled(scale), records, roll.manifests[0]).max(initial=0), scale)
+        (best_scores(probe.scaled(scale), records, roll.manifests[0], needed).max(initial=0), scale)
         for scale in WRONG_SCALES
     )
     if score < roll.threshold:

@@ -9,7 +9,8 @@ from fpedge.door.service import Service
 from fpedge.errors import EnrolmentError, explain
 from fpedge.quality.assessment import Quality
 from fpedge.workflows.enrol import Request
-from fpedge.workflows.touch import Event, enrol_at
+from fpedge.workflows.guided_enrol import enrol_at
+from fpedge.workflows.touch import Event
 
 ACTOR = "the owner's view"
 TIMEOUT = 60.0
@@ -27,16 +28,16 @@ class Enrolling:
     failed: bool = False
     cancelled: bool = False
 
-    def start(self, service: Service, post: Post, count: int) -> None:
+    def start(self, service: Service, post: Post) -> None:
         self._service = service
-        Thread(target=self._run, args=(post, count), daemon=True).start()
+        Thread(target=self._run, args=(post,), daemon=True).start()
 
-    def _run(self, post: Post, count: int) -> None:
+    def _run(self, post: Post) -> None:
         service = self._service
         try:
             with service.borrowed(post) as spec, service.paired_reader(spec) as reader:
                 site = replace(service.site, actor=ACTOR)
-                record = enrol_at(reader, site, self.request, self._guide, count, TIMEOUT).record
+                record = enrol_at(reader, site, self.request, self._guide, None, TIMEOUT).record
             self.prompt, self.hint = f"Enrolled the {record.finger} of {record.user}", ""
             service.screen.show(Message("good", "Enrolled"))
         except Exception as error:
@@ -54,5 +55,5 @@ class Enrolling:
         elif event.quality:
             self.touches.append(event.quality)
             self.done, self.coverage = event.done, event.coverage
-            self.hint = event.quality.hint or "Place it a little differently each time."
+            self.hint = f"{event.quality.hint or ''} {event.advice}".strip()
         self._service.screen.show(Message("again", self.prompt, self.hint))

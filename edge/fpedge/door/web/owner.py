@@ -27,7 +27,7 @@ from fpedge.store.people import Role, access_of, clean_groups
 from fpedge.store.records import owner_of
 from fpedge.store.vault import FINGER
 from fpedge.workflows import access, delete, disclosure
-from fpedge.workflows.enrol import Request, require_count, require_possible
+from fpedge.workflows.enrol import Request, require_possible
 from fpedge.workflows.groups import groups
 
 SHOWN_ENTRIES, SHOWN_PEOPLE = 200, 60
@@ -160,12 +160,11 @@ def enrol() -> Reply:
     name, finger = clean_name(form["name"]), clean_finger(form["finger"])
     consent = "given, as confirmed in the owner's view"
     wanted = Request(name, finger, "replace" in form, consent, access.Terms(_limits()))
-    require_count(count := form.get("touches", 4, int))
     with _site().open() as store:
         require_possible(store, wanted)
     post = state.service.post_for(form.get("reader")) or abort(400)
     state.enrolling = Enrolling(wanted)
-    state.enrolling.start(state.service, post, count)
+    state.enrolling.start(state.service, post)
     return redirect(url(".enrolment"), 303)
 
 
