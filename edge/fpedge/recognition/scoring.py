@@ -17,7 +17,7 @@ from fpedge.recognition.rescorer import Rescorer
 from fpedge.recognition.template import Template
 
 # Plain scores.
-HOPELESS, HOPELESS_IF_LARGE = 3.0, 12.0
+HOPELESS, HOPELESS_IF_LARGE = 3.0, 20.0
 BEYOND_DOUBT = 140.0
 MOST_GAIN = 5.0  # times the plain score: the skin alone makes no match
 
