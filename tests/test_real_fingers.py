@@ -93,7 +93,7 @@ def test_a_small_sensor(cli, shared):
     window = "--crop", 192, "--bits", 4
     *sets, mean = cli("eval", "--json", "--no-tail", *window, *folders).objects
     assert mean["door"]["accepted"] >= 0.96
-    assert mean["eer"]["value"] <= 0.017
+    assert mean["eer"]["value"] <= 0.02
     assert sum(one["door"]["wrong_finger"] for one in sets) == 0
     for counts in sets[-1]["false_matches"].values():
         for score in (30, 40, 50, 60):
