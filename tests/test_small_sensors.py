@@ -132,6 +132,16 @@ def test_a_person_who_stops_early_is_enrolled_with_what_they_gave(cli, monkeypat
         assert "Enrolled the" in cli("enroll", "ann", "--timeout", 1).out
 
 
+def test_a_passer_by_does_not_take_over_from_a_person_who_stopped_early(cli, monkeypatch):
+    ann, places = sample_images(2, 6), [(x, y) for y in (0, -60, 60) for x in (0, -55, 55)]
+    other = cycle(sample_images(3, 8))
+    theirs = [np.roll(next(other), (y, x), (0, 1)) for x, y in places]
+    with simulate("r503", [*ann[:5], *theirs]) as module:
+        monkeypatch.setenv("FPEDGE_READER", module.port)
+        cli("enroll", "ann", "--timeout", 1)
+    assert cli("verify", *saved([next(other)])).status == 1
+
+
 def test_a_record_grows_to_skin_that_was_never_enrolled(cli):
     images = sample_images(2, 4)
     enrolled, *way, far = saved(

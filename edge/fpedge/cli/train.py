@@ -63,7 +63,7 @@ _network_command("minutiae", "Train the minutiae network on synthetic fingers.")
 _network_command("descriptor", "Train the descriptor network on what the minutiae network sees.")
 _network_command("slim_minutiae", "Train the quicker minutiae network that reads whole prints.")
 _network_command("rescorer", "Train the network that judges two aligned prints.")
-_network_command("embedding", "Train the embedding on what the other networks see.")
+_network_command("embedding", "Fit the embedding to what the other networks see.")
 
 
 @train.command()

@@ -47,6 +47,7 @@ class Progress:
     def __init__(self, scorer: Scorer, count: int | None = None) -> None:
         self._scorer, self._count = scorer, count
         self._scores = np.zeros((0, 0))
+        self._linked = np.zeros(0, int)  # the samples in the largest chain
         self._small = False
         self._in_vain = 0
         self._good = 0  # usable touches of the finger, those that added nothing too
@@ -64,6 +65,10 @@ class Progress:
         )
         chained = chains(scores)
         linked = np.flatnonzero(chained[chained.sum(axis=1).argmax()])
+        if self.will_do and not np.isin(self._linked, linked).all():
+            # Whoever comes after a person who stopped early must not outvote them.
+            self._in_vain += 1
+            return APART
         covered = coverage(lay_out([templates[n] for n in linked], scores[np.ix_(linked, linked)]))
         advice = MOVES[covered.move] if covered.move else ""
         counted = sum(1 if samples[n].quality.usable else 0.5 for n in linked)
@@ -74,6 +79,7 @@ class Progress:
             return f"{NOTHING_NEW} {advice}"
         self._in_vain = self._in_vain + 1 if apart else 0
         self.samples, self._scores, self.counted, self.coverage = samples, scores, counted, covered
+        self._linked = linked
         return APART if apart else advice
 
     def _adds_nothing(self, sample: Sample, covered: Coverage) -> bool:
