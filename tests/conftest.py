@@ -1,6 +1,9 @@
 import json
 import os
+import shutil
 import signal
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +15,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+from fakes.doors import Broker
 from fpedge.cli.main import run
 from fpedge.synthetic.samples import sample_images
 
@@ -41,7 +45,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setattr("fpedge_sensors.uart.ports.PATTERNS", [str(home / "tty*")])
     monkeypatch.setattr("fpedge_sensors.usb.catalogue.attached", dict)
-    monkeypatch.setattr("fpedge.places.ROOT", home / "root")
+    monkeypatch.setattr("fpedge.system.paths.ROOT", home / "root")
     monkeypatch.chdir(tmp_path)
     return home
 
@@ -100,6 +104,50 @@ def finger(tmp_path_factory):
         return paths
 
     return files
+
+
+@pytest.fixture
+def trial():
+    """trial(name, *arguments) runs a program of tests/trials, and is the JSON that it prints."""
+
+    def run(name, *arguments):
+        command = [sys.executable, "-m", f"trials.{name}", *map(str, arguments)]
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+        done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=600)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def broker():
+    if not shutil.which("mosquitto"):
+        pytest.skip("needs Mosquitto")
+    (broker := Broker()).start()
+    yield broker
+    broker.stop()
+
+
+@pytest.fixture
+def backup(cli, monkeypatch):
+    """backup() writes the file `backup`, and puts its phrase where `restore` finds it."""
+
+    def write(*options):
+        if phrase := cli("backup", "backup", "--json", *options).objects[0]["phrase"]:
+            monkeypatch.setenv("FPEDGE_RECOVERY_PHRASE", phrase)
+        return phrase
+
+    return write
+
+
+@pytest.fixture
+def keyboard(monkeypatch):
+    """Standard input is a terminal, and this types on it."""
+    ours, theirs = os.openpty()
+    with open(ours, "w", buffering=1) as keys, open(theirs) as terminal:
+        monkeypatch.setattr(sys, "stdin", terminal)
+        yield keys
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from fpedge.arrays import Floats, Integers
-from fpedge.cores import on_every_core
 from fpedge.errors import InputError
 from fpedge.evaluation.dataset import Dataset, run_trial
 from fpedge.evaluation.rates import Pairs
@@ -20,6 +19,7 @@ from fpedge.recognition.layout import SURE_FIT
 from fpedge.recognition.minutiae import find_minutiae
 from fpedge.recognition.pairing import pair_up
 from fpedge.recognition.spacing import local_periods
+from fpedge.system.parallel import on_every_core
 from fpedge_training import checkpoints, stages
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config

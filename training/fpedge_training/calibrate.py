@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from fpedge.arrays import Flags, Floats, Integers
-from fpedge.cores import on_every_core
 from fpedge.evaluation.conditions import AS_TAKEN, Conditions
 from fpedge.evaluation.dataset import Dataset, samples_of
 from fpedge.evaluation.pool import Pool, lower
@@ -17,6 +16,7 @@ from fpedge.recognition.extractor import Networks
 from fpedge.recognition.rescorer import Rescorer
 from fpedge.recognition.scoring import BEYOND_DOUBT, MOST_GAIN, bounded, rescored_evidence
 from fpedge.recognition.template import Template
+from fpedge.system.parallel import on_every_core
 
 CONDITIONS = {
     "whole": AS_TAKEN,

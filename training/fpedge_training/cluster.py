@@ -11,7 +11,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import distributed
 
-from fpedge.cores import core_count
+from fpedge.system.parallel import core_count
 
 T = TypeVar("T")
 

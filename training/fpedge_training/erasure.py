@@ -11,9 +11,9 @@ import numpy as np
 import torch
 
 from fpedge.arrays import Floats, Integers
-from fpedge.cores import on_every_core
 from fpedge.inference.loading import current_manifest
 from fpedge.recognition.extractor import Networks, extract
+from fpedge.system.parallel import on_every_core
 from fpedge_training import checkpoints, stages
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from fpedge.cores import on_every_core
 from fpedge.synthetic import Finger, grow_finger
+from fpedge.system.parallel import on_every_core
 from fpedge_training.cluster import Cluster
 
 SEEDS_PER_RUN = 1 << 32  # seeds below this are never trained on: demos and tests use them

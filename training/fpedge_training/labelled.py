@@ -13,7 +13,7 @@ from fpedge.errors import InputError
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.folders import images_in
 from fpedge.imaging.scan import Scan
-from fpedge.names import clean_finger
+from fpedge.recognition.finger_names import clean_finger
 from fpedge.recognition.spacing import USUAL_PERIOD
 
 ARRAYS = ("image", "person", "sex", "finger")

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fpedge.arrays import Floats, Integers
-from fpedge.cores import on_every_core
 from fpedge.errors import InputError
 from fpedge.imaging.files import load_scan
 from fpedge.recognition.agreement import FEATURES, Agreement, agreement
@@ -21,6 +20,7 @@ from fpedge.recognition.extractor import Networks, extract
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.template import Template
 from fpedge.synthetic import Finger, take_impression
+from fpedge.system.parallel import on_every_core
 from fpedge_training.minutiae_lesson import any_scale, any_sensor
 
 SIDES = (128, 160, 160, 160, 160, 192, 192, 192, 240)  # of the sensor, in pixels

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from fpedge.arrays import Floats, Grey, Integers
-from fpedge.cores import on_every_core
 from fpedge.errors import InputError
 from fpedge.evaluation.dataset import image_files
 from fpedge.imaging.files import ImageSource, load_scan
@@ -16,6 +15,7 @@ from fpedge.quality.features import skin_features
 from fpedge.quality.skin import CONDITIONS
 from fpedge.recognition.extractor import extract
 from fpedge.synthetic import grow_finger, take_impression
+from fpedge.system.parallel import on_every_core
 from fpedge_training.config import Config
 from fpedge_training.fingers import SEEDS_PER_RUN
 from fpedge_training.minutiae_lesson import any_sensor

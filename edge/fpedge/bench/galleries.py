@@ -9,20 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from fpedge.access.events import Kind
+from fpedge.access.model import EVERYWHERE, Person
 from fpedge.bench.stopwatch import Stopwatch
-from fpedge.cores import as_they_come, on_every_core
 from fpedge.errors import EnrolmentError
+from fpedge.fingerprints.enrol import prepare
+from fpedge.fingerprints.sample import Sample
+from fpedge.fingerprints.search import Searcher, best_scores
+from fpedge.fingerprints.verifier import verify
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.folders import label_of
 from fpedge.inference.loading import current_manifest, current_networks
 from fpedge.recognition.extractor import extract
-from fpedge.store import Record, Site
-from fpedge.store.log import note_change
+from fpedge.store import Location, Record, Repository
 from fpedge.synthetic import grow_finger, take_impression
-from fpedge.workflows.enrol import prepare
-from fpedge.workflows.roll import Roll, best_scores
-from fpedge.workflows.sample import Sample
-from fpedge.workflows.verify import verify
+from fpedge.system.parallel import as_they_come, on_every_core
 
 IMPRESSIONS = 4
 FIRST_FILLER = 1_000_000  # a seed beyond the demo's fingers, and below the trained ones
@@ -52,7 +53,7 @@ def owners_in(files: Sequence[Path], dpi: float | None) -> list[Owner]:
     fingers = [list(own) for (_, label), own in groupby(files, _finger_of) if label]
     found = on_every_core(owner, [own for own in fingers if own[1:]][:MOST_OWNERS], "enrolling")
     return [
-        replace(one, record=replace(one.record, user=f"owner {number}"))
+        replace(one, record=replace(one.record, person=f"owner {number}"))
         for number, one in enumerate(filter(None, found))
     ]
 
@@ -61,7 +62,7 @@ def _finger_of(path: Path) -> tuple[Path, str]:
     return path.parent, label_of(path)
 
 
-def grow_store(site: Site, owners: list[Owner], sizes: list[int]) -> Iterator[int]:
+def grow_store(location: Location, owners: list[Owner], sizes: list[int]) -> Iterator[int]:
     """Yields each size once the store has it. The owners go in first."""
     pairs = range(-(-max(sizes[-1] - len(owners), 0) // 2))
     fillers = (one for pair in as_they_come(_fillers, pairs, "generating") for one in pair)
@@ -70,9 +71,10 @@ def grow_store(site: Site, owners: list[Owner], sizes: list[int]) -> Iterator[in
         for first in range(held, size, A_COMMIT):
             # Drawn first: processes that were forked under the store's lock would keep it.
             batch = list(islice(records, min(A_COMMIT, size - first)))
-            with site.open(write=True) as store:
+            with location.open(write=True) as store:
                 for record in batch:
-                    store.add(record)
+                    store.write_person(Person(record.person, record.person, (EVERYWHERE,)))
+                    store.write_record(record)
         yield size
 
 
@@ -99,33 +101,32 @@ def strangers_like(owners: list[Owner]) -> list[Sample]:
     return list(map(Sample.read, mirrored))
 
 
-def time_store(site: Site, owners: list[Owner], strangers: list[Sample]) -> dict[str, Any]:
+def time_store(location: Location, owners: list[Owner], strangers: list[Sample]) -> dict[str, Any]:
     watch = Stopwatch()
 
-    def open_roll() -> Roll:
-        with site.open() as store:
-            return Roll(store)
-
     def search(stage: str, sample: Sample) -> Record | None:
-        with site.open() as store:
-            roll.follow(store)
-            return watch.timed(stage, verify)(sample, roll).record
+        def within(store: Repository) -> Record | None:
+            searcher.follow(store)
+            return watch.timed(stage, verify)(sample, searcher).record
+
+        return location.read(within)
 
     def write(record: Record) -> None:
         """As after a match that teaches a view."""
-        with site.open(write=True) as store:
-            store.add(record)
-            note_change(store, "opened", user=record.user)
+        with location.open(write=True) as store:
+            store.write_record(record)
+            store.note(Kind.OPENED, store.person(record.person))
 
-    roll, due, lost, wrong = watch.timed("read the catalogue", open_roll)(), 0, 0, 0
+    searcher = watch.timed("read the catalogue", location.read)(Searcher)
+    due = lost = wrong = 0
     for owner in owners:
         for sample in (one for one in owner.attempts if not one.quality.fault):
             found = watch.timed("open and search", search)("search, owner", sample)
             # An exhaustive search would give the owner's record this very score.
             due_score = best_scores(
-                sample.template, [owner.record], roll.manifests[0], roll.threshold
+                sample.template, [owner.record], searcher.manifests[0], searcher.threshold
             )
-            if due_score >= roll.threshold:
+            if due_score >= searcher.threshold:
                 due, lost = due + 1, lost + (found is None)
             wrong += bool(found and found.key != owner.record.key)
     wrong += sum(search("search, stranger", sample) is not None for sample in strangers)

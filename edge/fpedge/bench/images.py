@@ -13,6 +13,7 @@ import numpy as np
 from fpedge.api import compare
 from fpedge.arrays import Floats
 from fpedge.bench.stopwatch import Stopwatch
+from fpedge.fingerprints.recent_frames import OWNED, UNOWNED
 from fpedge.imaging.files import load_scan
 from fpedge.inference.loading import current_manifest, current_networks, current_skin
 from fpedge.quality.assessment import Look, assess
@@ -22,7 +23,6 @@ from fpedge.recognition.maps import Network
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.template import Template
 from fpedge.synthetic.samples import sample_images
-from fpedge.workflows.history import OWNED, UNOWNED
 
 FINGERS, IMPRESSIONS = 10, 8
 MOST_PAIRS, ROUNDS = 3200, 20

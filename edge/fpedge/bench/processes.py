@@ -13,7 +13,7 @@ from typing import Any
 
 from fpedge.bench.stopwatch import Stopwatch
 from fpedge.errors import FpedgeError
-from fpedge.store import Site
+from fpedge.store import Location
 
 RUNS, TOUCHES = 7, 20
 BASELINE = "import numpy, cv2, onnxruntime"
@@ -24,13 +24,13 @@ MEASURED = (
 )
 
 
-def time_commands(site: Site, images: Sequence[Path]) -> dict[str, Any]:
+def time_commands(location: Location, images: Sequence[Path]) -> dict[str, Any]:
     """Each image is verified once, so that a match has something to learn."""
     watch = Stopwatch()
 
     def python(*arguments: str | Path) -> str:
         command = [sys.executable, *arguments]
-        done = subprocess.run(command, env=_environment(site), capture_output=True, text=True)
+        done = subprocess.run(command, env=_environment(location), capture_output=True, text=True)
         if done.returncode not in (0, 1, 3):
             raise FpedgeError(f"a command of the benchmark failed: {done.stderr.strip()}")
         return done.stdout
@@ -48,15 +48,15 @@ def time_commands(site: Site, images: Sequence[Path]) -> dict[str, Any]:
     }
 
 
-def time_service(site: Site, images: Sequence[Path]) -> dict[str, Any]:
+def time_service(location: Location, images: Sequence[Path]) -> dict[str, Any]:
     """With its page, no pins, and a folder for a reader."""
-    watch, touches = Stopwatch(), site.folder.parent / "touches"
+    watch, touches = Stopwatch(), location.folder.parent / "touches"
     touches.mkdir(exist_ok=True)
     for number, image in enumerate(images[:TOUCHES]):
         shutil.copyfile(image, touches / f"{number}.png")
     command = [sys.executable, "-m", "fpedge", "serve", "--json", "--reader", str(touches)]
     with subprocess.Popen(
-        command, env=_environment(site), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        command, env=_environment(location), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as service:
         events, ready = tee(json.loads(line) for line in service.stdout or [])
         try:
@@ -75,13 +75,13 @@ def peak_megabytes(status: str) -> int:
     return round(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6)
 
 
-def _environment(site: Site) -> dict[str, str]:
+def _environment(location: Location) -> dict[str, str]:
     """Nothing of the user's door: not its store, settings or readers."""
-    (settings := site.folder.parent / "door.toml").write_text("[page]\nport = 0\n")
+    (settings := location.folder.parent / "door.toml").write_text("[page]\nport = 0\n")
     return os.environ | {
-        "FPEDGE_STORE": str(site.folder),
-        "FPEDGE_KEY_FILE": str(site.keys.ring.path),
+        "FPEDGE_STORE": str(location.folder),
+        "FPEDGE_KEY_FILE": str(location.keys.ring.path),
         "FPEDGE_CONFIG": str(settings),
-        "FPEDGE_READERS_FILE": str(site.folder.parent / "readers.json"),
+        "FPEDGE_READERS_FILE": str(location.folder.parent / "readers.json"),
         "ORT_DISABLE_TELEMETRY": "1",
     }

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from fpedge.fingerprints.enrol import prepare
+from fpedge.fingerprints.recent_frames import RecentFrames
+from fpedge.fingerprints.sample import Sample
+from fpedge.fingerprints.search import Searcher
+from fpedge.fingerprints.verifier import verify
 from fpedge.inference.loading import current_manifest
 from fpedge.synthetic.samples import sample_images
-from fpedge.workflows.enrol import prepare
-from fpedge.workflows.history import History
-from fpedge.workflows.roll import Roll
-from fpedge.workflows.sample import Sample
-from fpedge.workflows.verify import verify
 from fpedge_sensors import NoFingerError, open_reader
 from fpedge_sensors.simulators import simulate
 
@@ -26,14 +26,14 @@ def time_readers() -> Iterator[dict[str, Any]]:
     prints = [sample_images(finger, 4 + TOUCHES) for finger in range(FINGERS)]
     enrolments = [{str(n): Sample.read(image) for n, image in enumerate(own[:4])} for own in prints]
     records = [prepare(str(n), "", own, manifest).record for n, own in enumerate(enrolments)]
-    roll = Roll.of(records)
+    searcher = Searcher.of(records)
     for model, baud in SETUPS:
         with (
             simulate(model, prints[2][4:], baud=baud, timed=True) as module,
             open_reader(module.port) as reader,
         ):
-            history = History()
-            laps = [_touch(reader, history, roll) for _ in range(TOUCHES)]
+            recent = RecentFrames()
+            laps = [_touch(reader, recent, searcher) for _ in range(TOUCHES)]
             began = time.thread_time()
             with suppress(NoFingerError):
                 reader.capture(IDLE_SECONDS)
@@ -49,7 +49,7 @@ def time_readers() -> Iterator[dict[str, Any]]:
         }
 
 
-def _touch(reader: Any, history: History, roll: Roll) -> tuple[float, float, float]:
+def _touch(reader: Any, recent: RecentFrames, searcher: Searcher) -> tuple[float, float, float]:
     """Seconds in all; from the last byte to an image; and from that to a verdict."""
     line, arrivals = reader.link.line, []
 
@@ -62,7 +62,7 @@ def _touch(reader: Any, history: History, roll: Roll) -> tuple[float, float, flo
     began = time.perf_counter()
     capture = reader.capture(10)
     captured = time.perf_counter()
-    verify(history.screen(capture, roll.manifests), roll)
+    verify(recent.screen(capture, searcher.manifests), searcher)
     decided, last_byte = time.perf_counter(), arrivals[-1]
     reader.wait_for_lift(10)
     return decided - began, captured - last_byte, decided - captured

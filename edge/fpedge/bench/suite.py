@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from fpedge import __version__, board
+from fpedge import __version__
 from fpedge.bench import galleries, processes
 from fpedge.bench.images import time_images, write_synthetic
-from fpedge.cores import core_count
 from fpedge.evaluation.dataset import image_files
 from fpedge.inference.loading import backend_for, current_manifest
-from fpedge.places import cache_folder
-from fpedge.store import Site
+from fpedge.store import Location
+from fpedge.system import board
+from fpedge.system.parallel import core_count
+from fpedge.system.paths import cache_folder
 
 Section = dict[str, Any]
 
@@ -32,16 +33,19 @@ def run_suite(folders: Sequence[Path], dpi: float | None, most_fingers: int) -> 
             yield {"set": folder.resolve().name, **time_images(own, dpi)}
         if not (owners := galleries.owners_in(files, dpi)):
             owners = galleries.owners_in(image_files(write_synthetic(scratch / "synthetic")), None)
-        site, strangers = Site.within(scratch), galleries.strangers_like(owners)
-        for size in galleries.grow_store(site, owners, sizes):
-            section = galleries.time_store(site, owners[:size], strangers)
+        location, strangers = Location.within(scratch), galleries.strangers_like(owners)
+        for size in galleries.grow_store(location, owners, sizes):
+            section = galleries.time_store(location, owners[:size], strangers)
             images = [owner.file for owner in owners[:size]]
             if size >= min(SERVICE_FROM, most_fingers):
-                service = processes.time_service(site, images)
+                service = processes.time_service(location, images)
                 section |= service | {"ms": section["ms"] | service["ms"]}
             yield {"set": f"{size} finger{'s' * (size > 1)}", "fingers": size, **section}
             if size == min(COMMANDS_AT, most_fingers):
-                yield {"set": f"cold start, {size} people", **processes.time_commands(site, images)}
+                yield {
+                    "set": f"cold start, {size} people",
+                    **processes.time_commands(location, images),
+                }
     yield _machine(throttled)
 
 

@@ -5,13 +5,20 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fpedge.cli.access import name_argument
-from fpedge.cli.options import PATH, checked_by, dpi_option, json_option, store_option
+from fpedge.access.names import clean_name
+from fpedge.cli.location import chosen_location
+from fpedge.cli.options import (
+    PATH,
+    checked_by,
+    dpi_option,
+    json_option,
+    name_argument,
+    store_option,
+)
 from fpedge.cli.output import Output
-from fpedge.cli.place import chosen_store
 from fpedge.errors import InputError, UnusableCaptureError
-from fpedge.names import clean_finger, clean_name
-from fpedge.private import create_private
+from fpedge.recognition.finger_names import clean_finger
+from fpedge.system.private_files import create_private
 
 if TYPE_CHECKING:
     from fpedge.recognition.standards import Standard
@@ -65,7 +72,7 @@ def export(
 
 
 def _from_image(image: Path, dpi: float | None) -> "Template":
-    from fpedge.workflows.sample import Sample
+    from fpedge.fingerprints.sample import Sample
 
     sample = Sample.read(image, dpi)
     if sample.quality.fault:
@@ -76,16 +83,23 @@ def _from_image(image: Path, dpi: float | None) -> "Template":
 def _from_store(user: str, finger: str | None) -> tuple[str, list["Template"]]:
     from fpedge.api import Template
 
-    record = _only_record(user, finger)
+    _, record = _only_record(user, finger)
     return record.finger, list(map(Template.from_bytes, record.templates))
 
 
-def _only_record(user: str, finger: str | None) -> "Record":
-    with chosen_store() as store:
-        record, *others = store.require_owned_by(user, finger)
-    if others:
+def _only_record(user: str, finger: str | None) -> tuple[str, "Record"]:
+    """The person's name, and their record of that finger, or of their only one."""
+    from fpedge.admin.changes import not_enrolled
+
+    with chosen_location().open() as store:
+        person = store.require_person(user)
+        records = [one for one in store.records_of(person.key) if finger in (None, one.finger)]
+        store.require_whole()
+    if not records:
+        raise not_enrolled(person, finger)
+    if len(records) > 1:
         raise InputError(f"{user} has several fingers enrolled. Name one with -f.")
-    return record
+    return person.name, records[0]
 
 
 @click.command()
@@ -102,7 +116,7 @@ def proxy(out: Output, name: str, finger: str | None, output: Path) -> None:
     from fpedge.evaluation import pictures
     from fpedge.proxy.glyphs import picture
 
-    record = _only_record(name, finger)
+    name, record = _only_record(name, finger)
     pictures.save(picture(record.proxy), output)
-    fields = {"user": record.user, "finger": record.finger, "picture": str(output)}
+    fields = {"user": name, "finger": record.finger, "picture": str(output)}
     out.result(fields, f"Wrote {output}")

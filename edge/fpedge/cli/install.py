@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from fpedge.cli.location import operator
 from fpedge.cli.options import PATH, json_option
 from fpedge.cli.output import Output
-from fpedge.cli.place import operator
 from fpedge.errors import FpedgeError
 
 
@@ -24,7 +24,7 @@ def install(out: Output, tpm: bool, root: Path | None) -> None:
     Run it again after an upgrade or a change of settings. It keeps the store and the settings.
     """
     from fpedge.door import installing
-    from fpedge.places import Places
+    from fpedge.system.paths import Places
     from fpedge_firmware.udev import rules
 
     if not root:

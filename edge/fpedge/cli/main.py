@@ -12,34 +12,35 @@ import click
 
 from fpedge import __version__
 from fpedge.cli.options import backend_option, json_option, store_option
-from fpedge.cli.output import Output, Status
-from fpedge.cli.relaying import pass_on_changes
+from fpedge.cli.output import Output, Status, logging_to
+from fpedge.cli.site_sync import pass_on_changes
 from fpedge.errors import FpedgeError, UnusableCaptureError, explain
 from fpedge_sensors.errors import NoFingerError, ReaderError
 
 COMMANDS = {  # each one's module and function
-    "backup": "safekeeping.backup",
+    "alarm": "log.alarm",
+    "backup": "backup.backup",
     "bench": "bench.bench",
     "delete": "people.delete",
     "demo": "demo.demo",
     "doctor": "doctor.doctor",
-    "enroll": "people.enroll",
+    "enroll": "enroll.enroll",
     "eval": "evaluate.evaluate",
     "export": "export.export",
-    "group": "access.group",
+    "group": "groups.group",
     "inspect": "inspect.inspect",
     "install": "install.install",
-    "list": "people.list_fingers",
+    "list": "enroll.list_fingers",
     "log": "log.log",
     "model": "model.model",
     "page": "serve.page",
-    "people": "access.people",
+    "people": "people.people",
     "proxy": "export.proxy",
     "quality": "quality.quality",
     "reader": "reader.reader",
-    "restore": "safekeeping.restore",
-    "rotate": "safekeeping.rotate",
-    "schedule": "access.schedule",
+    "restore": "backup.restore",
+    "rotate": "backup.rotate",
+    "schedule": "groups.schedule",
     "serve": "serve.serve",
     "site": "site.site",
     "train": "train.train",
@@ -71,7 +72,7 @@ def fpedge() -> None:
 @fpedge.result_callback()
 @click.pass_context
 def _pass_on(context: click.Context, /, status: Status | None) -> Status | None:
-    used = context.meta.get("site")
+    used = context.meta.get("location")
     if used and "shared" in used.committed and context.invoked_subcommand != "serve":
         pass_on_changes(used)
     return status
@@ -80,7 +81,9 @@ def _pass_on(context: click.Context, /, status: Status | None) -> Status | None:
 def run(arguments: list[str]) -> int:
     output = Output()
     try:
-        return fpedge.main(arguments, "fpedge", standalone_mode=False, obj=output) or Status.DONE
+        with logging_to(output):
+            status = fpedge.main(arguments, "fpedge", standalone_mode=False, obj=output)
+        return status or Status.DONE
     except click.ClickException as error:
         error.show()
         return Status.USAGE

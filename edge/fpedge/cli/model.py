@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from fpedge.cli.location import chosen_location
 from fpedge.cli.options import PATH, json_option, store_option
 from fpedge.cli.output import Output, table
-from fpedge.cli.place import chosen_site
 from fpedge.errors import InputError
 
 
@@ -30,15 +30,15 @@ def install(out: Output, folder: Path) -> None:
 
     Everyone stays enrolled, and a running service follows at the next touch.
     """
+    from fpedge.admin.models import switch_networks
     from fpedge.evaluation.vetting import vet
     from fpedge.inference import installed
     from fpedge.inference.manifest import read_manifest
-    from fpedge.workflows.learn import switch_networks
 
     _require_no_override()
     manifest = read_manifest(folder / "models" if (folder / "models").is_dir() else folder)
     found = vet(manifest)
-    switch_networks(chosen_site(), lambda: installed.push(manifest), manifest.generation)
+    switch_networks(chosen_location(), lambda: installed.push(manifest), manifest.generation)
     out.result(
         {"result": "installed", "generation": manifest.generation, **vars(found)},
         f"On generated fingers, {found.owners_matched:.0%} of owners matched, and none of "
@@ -53,14 +53,14 @@ def install(out: Output, folder: Path) -> None:
 @click.pass_obj
 def rollback(out: Output) -> None:
     """Go back to the networks that were in use before. Everyone stays enrolled."""
+    from fpedge.admin.models import switch_networks
     from fpedge.inference import installed
     from fpedge.inference.manifest import read_manifest
-    from fpedge.workflows.learn import switch_networks
 
     _require_no_override()
     if not (earlier := installed.installed()[:-1]):
         raise InputError("the shipped networks are in use. There is nothing to go back to.")
-    switch_networks(chosen_site(), installed.pop, read_manifest(earlier[-1]).generation)
+    switch_networks(chosen_location(), installed.pop, read_manifest(earlier[-1]).generation)
     _report(out)
 
 
@@ -77,5 +77,5 @@ def _report(out: Output) -> None:
     for manifest in dict.fromkeys([*map(manifest_in, installed()), current]):
         used = manifest == current
         out.result({"generation": manifest.generation, "folder": manifest.place, "in_use": used})
-        rows.append([manifest.generation, "in use" * used, manifest.place])
+        rows.append([manifest.generation, "in use" if used else "", manifest.place])
     out.text(*table(rows))

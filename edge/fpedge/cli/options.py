@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from fpedge.access.names import clean_name
 from fpedge.errors import InputError
 from fpedge.imaging.resolution import choose_resolution
 from fpedge.inference.backends import BACKENDS, VARIABLE, asking_for
@@ -44,6 +45,7 @@ def _note_backend(context: click.Context, _parameter: click.Parameter, name: str
         context.with_resource(asking_for(VARIABLE, name))
 
 
+name_argument = click.argument("name", callback=checked_by(clean_name))
 json_option = click.option(
     "--json", is_flag=True, expose_value=False, callback=_note_json, help="One JSON object a line."
 )

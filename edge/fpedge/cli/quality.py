@@ -23,8 +23,8 @@ def quality(out: Output, images: list[Path], dpi: float | None) -> Status:
 
 
 def _judge(out: Output, path: Path, dpi: float | None) -> Status:
+    from fpedge.fingerprints.sample import Sample
     from fpedge.quality.assessment import Quality
-    from fpedge.workflows.sample import Sample
 
     try:
         found = Sample.read(path, dpi).quality

@@ -5,10 +5,10 @@ from functools import partial
 import click
 
 from fpedge.cli import reader_checks
+from fpedge.cli.location import chosen_location
 from fpedge.cli.options import checked_by, json_option, store_option
 from fpedge.cli.output import Output, table
-from fpedge.cli.place import chosen_store
-from fpedge.cli.touching import chosen_reader, confirm, reader_option, yes_option
+from fpedge.cli.reader_use import chosen_reader, confirm, reader_option, yes_option
 from fpedge_sensors.errors import ReaderError
 from fpedge_sensors.spec import parse_option
 
@@ -57,14 +57,13 @@ def show(out: Output, spec: str | None) -> None:
 @click.pass_obj
 def pair(out: Output, add: bool, spec: str | None) -> None:
     """Trust this reader, in place of the one that the store has used so far."""
-    from fpedge.store import pairing
+    from fpedge.admin import pairing
 
     with chosen_reader(spec) as device:
         identity = device.info.identity
     if identity is None:
         raise ReaderError("files need no pairing. Name a real reader.")
-    with chosen_store(write=True) as store:
-        pairing.pair(store, [*(pairing.paired(store) if add else []), identity])
+    pairing.pair(chosen_location(create=True), identity, keep_others=add)
     out.result({"result": "paired", "identity": identity}, f"Paired {identity}.")
 
 
@@ -96,7 +95,7 @@ def set_settings(
     spec: str | None,
 ) -> None:
     """Change an R307's, AS608's or R503's settings, and read them back."""
-    from fpedge.store import pairing
+    from fpedge.admin import pairing
     from fpedge_firmware import settings
 
     locks = address is not None or password is not None
@@ -108,13 +107,10 @@ def set_settings(
         if packet_size:
             settings.set_packet_size(device, packet_size)
         if locks:
-            with chosen_store() as store:
-                before, known = device.info.identity, pairing.paired(store)
+            before, known = str(device.info.identity), pairing.paired(chosen_location())
             settings.set_credentials(device, address=address, password=password)
             if before in known:
-                now = str(device.info.identity)
-                with chosen_store(write=True) as store:
-                    pairing.pair(store, [now if one == before else one for one in known])
+                pairing.follow_identity(chosen_location(), before, str(device.info.identity))
         waiting = bool(baud and not settings.set_baud(device, baud))
     line = "Switch the module off and on to use the new rate." if waiting else "Set, and read back."
     out.result({"result": "set", "needs_restart": waiting}, line)

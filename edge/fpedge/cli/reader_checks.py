@@ -4,13 +4,14 @@ import itertools
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import click
 
+from fpedge.cli.location import chosen_location
 from fpedge.cli.options import PATH, json_option
 from fpedge.cli.output import Output, Status, table
-from fpedge.cli.touching import (
+from fpedge.cli.reader_use import (
     SIMULATED_FINGER,
     chosen_reader,
     confirm,
@@ -19,7 +20,10 @@ from fpedge.cli.touching import (
     timeout_option,
     yes_option,
 )
-from fpedge.private import create_private
+from fpedge.system.private_files import create_private
+
+if TYPE_CHECKING:
+    from fpedge_sensors.reader import Capture, Reader
 
 HOLDS_A_PRINT = "What is written holds your fingerprint, unencrypted{}. Go on?"
 count_option = click.option("--count", type=click.IntRange(1, 100), default=1, help="Touches.")
@@ -32,19 +36,21 @@ count_option = click.option("--count", type=click.IntRange(1, 100), default=1, h
 @click.pass_obj
 def selftest(out: Output, timeout: float, spec: str | None) -> Status:
     """Check contrast, dirt, dead rows and the link, from touches of three different fingers."""
-    from fpedge.workflows.touch import Event, touches
+    from fpedge.fingerprints.reader_session import reader_session
+    from fpedge.fingerprints.touch import Prompt
     from fpedge_firmware.selftest import check_images, check_link
 
     moments: dict[str, float] = {}
 
-    def timed_prompt(event: Event) -> None:
-        moments[event.kind] = time.monotonic()
-        prompt(event)
+    def timed_prompt(step: Prompt) -> None:
+        moments[step.kind] = time.monotonic()
+        prompt(step)
 
     with chosen_reader(spec) as device:
         labels = ["any finger", "another finger", "a third finger"]
-        images = [capture.raw for capture in touches(device, labels, timeout, timed_prompt)]
-        link = check_link(device, images[-1].size, time.monotonic() - moments["lift"])
+        with reader_session(device, chosen_location(), timeout, timed_prompt) as session:
+            images = [session.capture(label).raw for label in labels]
+        link = check_link(device, images[-1].size, session.arrived - moments["lift"])
     checks = check_images(images) + link
     for check in checks:
         out.result({**asdict(check), "advice": None if check.passed else check.advice})
@@ -75,11 +81,11 @@ def light(out: Output, seconds: float, spec: str | None) -> None:
 @click.pass_obj
 def wake(out: Output, timeout: float, spec: str | None) -> None:
     """Check that the wake pin, named as PORT?wake=GPIO, follows the finger."""
-    from fpedge.workflows.touch import Event
+    from fpedge.fingerprints.touch import Prompt
     from fpedge_firmware.selftest import check_wake
 
     with chosen_reader(spec) as device:
-        check_wake(device, timeout, lambda: prompt(Event("place")))
+        check_wake(device, timeout, lambda: prompt(Prompt("place")))
     out.result({"result": "works"}, "The wake pin works.")
 
 
@@ -91,14 +97,13 @@ def wake(out: Output, timeout: float, spec: str | None) -> None:
 @click.pass_obj
 def calibrate(out: Output, yes: bool, timeout: float, spec: str | None) -> None:
     """Measure the shape of the reader's pixels, from one finger at two angles."""
-    from fpedge.workflows.touch import touches
     from fpedge_firmware.aspect import measure_dpi
     from fpedge_sensors.memory import Memory
 
     confirm(yes, "Fingers enrolled on this reader may have to be enrolled again. Go on?")
     with chosen_reader(spec) as device:
         labels = ["one finger, upright", "the same finger, a quarter turn sideways"]
-        first, second = touches(device, labels, timeout, prompt)
+        first, second = _captures(device, labels, timeout)
     dpi = [round(d) for d in measure_dpi(first.raw, second.raw, device.true_dpi or device.info.dpi)]
     if identity := device.info.identity:
         memory = Memory.load()
@@ -123,15 +128,13 @@ def save(
     """Save images in FOLDER, named as `fpedge eval` wants them."""
     from PIL import Image
 
-    from fpedge.workflows.touch import touches
-
     if "/" in name or "\0" in name:
         raise click.BadParameter("it cannot hold a slash.", param_hint="--name")
     confirm(yes, HOLDS_A_PRINT.format(""))
     folder.mkdir(0o700, parents=True, exist_ok=True)
     unused = (p for n in itertools.count(1) if not (p := folder / f"{name}_{n}.png").exists())
     with chosen_reader(spec) as device:
-        captures = touches(device, _numbered(count), timeout, prompt)
+        captures = _captures(device, _numbered(count), timeout)
     for capture, path in zip(captures, unused, strict=False):
         with create_private(path, "xb") as file:
             Image.fromarray(capture.image).save(file, "PNG", dpi=(capture.dpi, capture.dpi))
@@ -150,11 +153,10 @@ def record(
     out: Output, file: Path, count: int, yes: bool, timeout: float, spec: str | None
 ) -> None:
     """Record a reader's traffic in FILE, failures included, for --reader replay:FILE."""
-    from fpedge.workflows.touch import touches
 
     confirm(yes, HOLDS_A_PRINT.format(", and any password of the module"))
     with create_private(file, "x") as traffic, chosen_reader(spec, traffic) as device:
-        touches(device, _numbered(count), timeout, prompt)
+        _captures(device, _numbered(count), timeout)
     out.result({"result": "recorded", "file": str(file)}, f"Wrote {file}")
 
 
@@ -181,6 +183,13 @@ def simulate(out: Output, model: str, images: list[Path], timed: bool) -> None:
     ):
         out.result({"reader": module.port}, f"Use --reader {module.port}. Press Ctrl-C to stop.")
         Event().wait()
+
+
+def _captures(device: "Reader", labels: list[str], timeout: float) -> list["Capture"]:
+    from fpedge.fingerprints.reader_session import reader_session
+
+    with reader_session(device, chosen_location(), timeout, prompt) as session:
+        return [session.capture(label) for label in labels]
 
 
 def _numbered(count: int) -> list[str]:

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from fpedge.cli.location import chosen_config, chosen_location, secret
 from fpedge.cli.options import backend_option, config_option, json_option, store_option
-from fpedge.cli.output import Output
-from fpedge.cli.place import chosen_config, chosen_site, chosen_store, secret
-from fpedge.cli.touching import plain_reader, reader_option
+from fpedge.cli.output import Output, never_blocking
+from fpedge.cli.reader_use import plain_reader, reader_option
 from fpedge.errors import FpedgeError, require_extra
 from fpedge.inference.backends import THREADS, asking_for
 
 if TYPE_CHECKING:
-    from fpedge.door.gate import Decision
+    from fpedge.access.events import Event
+    from fpedge.door.decider import Attempt
     from fpedge.door.service import Service
-    from fpedge.store.log import Entry
 
 RESULTS = {"opened": "match", "unknown": "no-match", "denied": "no-match", "signal": "no-match"}
 
@@ -46,8 +46,8 @@ def serve(
         from msgspec.structs import replace
 
         from fpedge.door.config import Config, ReaderConfig
-        from fpedge.door.hardware import Hardware
         from fpedge.door.heap import curb_fragmentation
+        from fpedge.door.outputs import Outputs
 
         curb_fragmentation()
         if demo:
@@ -63,15 +63,16 @@ def serve(
             source = click.get_current_context().get_parameter_source("spec")
             if spec and (source is ParameterSource.COMMANDLINE or not config.reader):
                 config = replace(config, reader=(ReaderConfig(spec=spec),))
-            hardware = stack.enter_context(closing(Hardware(config)))  # locked before all else
+            outputs = stack.enter_context(closing(Outputs(config)))  # locked before all else
             if relock:
                 return
             from fpedge.door.service import Service
 
             if config.threads:
                 stack.enter_context(asking_for(THREADS, config.threads))
-            service = Service(config, chosen_site(), hardware, plain_reader)
+            service = Service(chosen_location(create=True), outputs, plain_reader)
         _on_stop(lambda *_: service.stop())
+        stack.enter_context(never_blocking(out))
         _print_events(out, service, quiet)
         service.run(lambda: _ready(out, _open_page(out, service, stack)))
 
@@ -95,7 +96,7 @@ def _open_page(out: Output, service: "Service", stack: ExitStack) -> str | None:
     except FpedgeError as error:
         out.warn(str(error))
         return None
-    from fpedge.door.web.server import Pages
+    from fpedge.web.server import Pages
 
     return stack.enter_context(closing(Pages(service))).address
 
@@ -106,20 +107,24 @@ def _ready(out: Output, page: str | None) -> None:
 
 
 def _print_events(out: Output, service: "Service", quiet: bool) -> None:
-    def logged(entry: "Entry") -> None:
-        if entry.event == "fault":
-            out.warn(str(entry.detail))
+    def logged(event: "Event") -> None:
+        lines = [
+            "  ".join(
+                filter(None, (event.time, event.event, event.user, event.finger, event.detail))
+            )
+        ]
+        if event.event == "fault":
+            out.warn(str(event.detail))
+            lines = []
         if not quiet:
-            fields = {key: value for key, value in vars(entry).items() if key != "number"}
-            result = RESULTS.get(entry.event) if entry.user or entry.event == "unknown" else None
-            words = (entry.time, entry.event, entry.user, entry.finger, entry.detail)
-            line = ["  ".join(filter(None, words))] * (entry.event != "fault")
-            out.result(fields | {"result": result}, *line)
+            fields = {key: value for key, value in event.fields().items() if key != "number"}
+            result = RESULTS.get(event.event) if event.user or event.event == "unknown" else None
+            out.result(fields | {"result": result}, *lines)
 
-    def unlogged(decision: "Decision") -> None:
-        if decision.verdict.result == "retry" and not quiet:
-            hint = decision.verdict.hint
-            fields = {"event": "retry", "result": "retry", "where": decision.where, "hint": hint}
+    def unlogged(attempt: "Attempt") -> None:
+        if attempt.verdict.result == "retry" and not quiet:
+            hint = attempt.verdict.hint
+            fields = {"event": "retry", "result": "retry", "where": attempt.where, "hint": hint}
             out.result(fields, f"retry  {hint}")
 
     service.listeners.append(logged)
@@ -135,28 +140,20 @@ def _print_events(out: Output, service: "Service", quiet: bool) -> None:
 @click.pass_obj
 def page(out: Output, password: bool, lan: bool | None) -> None:
     """Show where the page is, and set who may see it. A running service follows at once."""
-    from fpedge.door.web import credentials
+    from fpedge.admin import page as admin
+    from fpedge.store.settings import CERTIFICATE, PASSWORD
 
-    settings = chosen_config().page
-    with chosen_store() as store:
-        password |= not store.fact(credentials.PASSWORD) and lan is not False
-    typed = (
-        secret("FPEDGE_OWNER_PASSWORD", "The owner's new password", twice=True) if password else ""
-    )
-    with chosen_store(write=password or lan is not None) as store:
-        if password:
-            credentials.set_password(store, typed)
-        if lan is not None:
-            credentials.set_lan(store, lan, settings)
-        certificate = store.fact(credentials.CERTIFICATE)
+    settings, location = chosen_config().page, chosen_location(create=lan is not False)
+    if password or (lan is not False and not location.read(lambda store: store.setting(PASSWORD))):
+        typed = secret("FPEDGE_OWNER_PASSWORD", "The owner's new password", twice=True)
+        admin.set_password(location, typed)
+    if lan is not None:
+        admin.set_lan(location, lan, settings.lan_names)
+
     here = f"http://127.0.0.1:{settings.port}/"
-    there = certificate and f"https://{credentials.names(settings)[0]}:{settings.lan_port}/owner/"
-    digest = certificate and credentials.digest(certificate)
-    out.result(
-        {"page": here, "lan": there, "sha256": digest},
-        f"On this device: {here} and {here}owner/",
-        *(
-            [f"On the LAN: {there}", f"Accept its certificate if the SHA-256 is {digest}"]
-            * bool(there)
-        ),
-    )
+    lines, there, digest = [f"On this device: {here} and {here}owner/"], None, None
+    if certificate := location.read(lambda store: store.setting(CERTIFICATE)):
+        there = f"https://{admin.host_names(settings.lan_names)[0]}:{settings.lan_port}/owner/"
+        digest = admin.digest(certificate)
+        lines += [f"On the LAN: {there}", f"Accept its certificate if the SHA-256 is {digest}"]
+    out.result({"page": here, "lan": there, "sha256": digest}, *lines)

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fpedge.cli.access import name_argument
-from fpedge.cli.options import PATH, json_option, store_option
+from fpedge.cli.location import chosen_location, secret
+from fpedge.cli.options import PATH, json_option, name_argument, store_option
 from fpedge.cli.output import Output, Status, table
-from fpedge.cli.place import chosen_site, chosen_store, secret
-from fpedge.cli.touching import confirm, yes_option
+from fpedge.cli.reader_use import confirm, yes_option
 from fpedge.errors import FpedgeError, InputError, require_extra
 
 if TYPE_CHECKING:
@@ -51,12 +50,11 @@ def _command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Co
 @ca_option
 def create(out: Output, url: str, name: str, door: bool, ca_file: Path | None) -> None:
     """Make this store the desk of a new site. Whoever is enrolled here becomes the site's."""
-    from fpedge.names import clean_name
-    from fpedge.sync.governing import found
+    from fpedge.access.names import clean_name
+    from fpedge.admin.site import create_site
 
     broker = _broker(url, ca_file)
-    with chosen_store(write=True) as store:
-        found(store, clean_name(name), not door, broker)
+    create_site(chosen_location(create=True), clean_name(name), not door, broker)
     then = "Next: `fpedge site invite DOOR` for each door, and `fpedge backup FILE`."
     out.result({"result": "created", "name": name}, f"This is {name}, of a new site. {then}")
 
@@ -70,12 +68,12 @@ def create(out: Output, url: str, name: str, door: bool, ca_file: Path | None) -
 def invite(out: Output, name: str, desk: bool, minutes: float) -> None:
     """Print a code with which the door NAME joins, and wait until it has."""
     _require_paho()
-    from fpedge.sync import errands
+    from fpedge.sync import operations
 
     def show(code: str) -> None:
         out.result({"code": code}, f"At {name}, run:", "", f"    fpedge site join {code}", "")
 
-    errands.invite(chosen_site(), name, desk, show, 60 * minutes)
+    operations.invite(chosen_location(), name, desk, show, 60 * minutes)
     _settled()
     out.result({"result": "admitted", "name": name}, f"{name} has joined.")
 
@@ -90,21 +88,16 @@ def invite(out: Output, name: str, desk: bool, minutes: float) -> None:
 def join(out: Output, code: str, url: str | None, bring_people: bool, ca_file: Path | None) -> None:
     """Add this door to a site, with the CODE that `fpedge site invite` printed at the desk."""
     _require_paho()
-    from fpedge.store.vault import FINGER
-    from fpedge.sync import errands, governing
+    from fpedge.admin.site import require_joinable
+    from fpedge.sync import operations
 
-    invitation = errands.Invitation.from_code(code)
-    with chosen_store() as store:
-        governing.require_free(store)
-        if (count := len(store.names(FINGER))) and not bring_people:
-            raise InputError(
-                f"{count} finger(s) are enrolled here, and would open every door of the site. "
-                "Add --bring-people, or delete them."
-            )
+    invitation, location = operations.Invitation.from_code(code), chosen_location(create=True)
+    require_joinable(location, bring_people)
     host = f"[{invitation.host}]" if ":" in invitation.host else invitation.host
-    url = url or f"mqtt{'s' * invitation.tls}://{host}:{invitation.port}"
-    name = errands.join(chosen_site(), invitation, _broker(url, ca_file)).me.name
+    url = url or f"{'mqtts' if invitation.tls else 'mqtt'}://{host}:{invitation.port}"
+    name = operations.join(location, invitation, _broker(url, ca_file)).me.name
     _settled()
+    _warn_of_problems(out)
     out.result(
         {"result": "joined", "name": name}, f"This is now {name}. The service keeps it in step."
     )
@@ -115,17 +108,16 @@ def join(out: Output, code: str, url: str | None, bring_people: bool, ca_file: P
 def revoke(out: Output, name: str) -> None:
     """Remove the door NAME, as when it is stolen, and give the others a new key."""
     _require_paho()
-    from fpedge.sync import errands
+    from fpedge.sync import operations
 
-    people = errands.revoke(chosen_site(), name)
-    out.result(
-        {"result": "revoked", "name": name, "enrolled_there": people},
-        f"Revoked {name}. Close its account at the broker too.",
-        *[f"Check these people, who were enrolled there: {', '.join(people)}"] * bool(people),
-    )
-    with errands.caught_up(chosen_site()) as peer:
+    people = operations.revoke(chosen_location(), name)
+    lines = [f"Revoked {name}. Close its account at the broker too."]
+    if people:
+        lines.append(f"Check these people, who were enrolled there: {', '.join(people)}")
+    out.result({"result": "revoked", "name": name, "enrolled_there": people}, *lines)
+    with operations.caught_up(chosen_location()) as peer:
         _settled()
-        if behind := peer.own.roster.names(peer.own.others - peer.in_step()):
+        if behind := peer.own.member_list.names(peer.own.others - peer.in_step()):
             out.warn(f"these get the new key when they next connect: {', '.join(behind)}")
 
 
@@ -138,7 +130,7 @@ def sync(out: Output, follow: bool) -> Status:
     _require_paho()
     from fpedge.sync.peer import Peer
 
-    with closing(Peer(chosen_site())) as peer:
+    with closing(Peer(chosen_location())) as peer:
         while True:
             before = peer.link.problem
             peer.turn()
@@ -151,13 +143,9 @@ def sync(out: Output, follow: bool) -> Status:
 @ca_option
 def change_broker(out: Output, url: str, ca_file: Path | None) -> None:
     """Give this member another broker, user or password."""
-    from msgspec.structs import replace
+    from fpedge.admin import site as admin
 
-    from fpedge.sync.membership import Membership
-
-    broker = _broker(url, ca_file)
-    with chosen_store(write=True) as store:
-        replace(Membership.required(store), broker=broker).keep(store)
+    admin.change_broker(chosen_location(), broker := _broker(url, ca_file))
     out.result({"result": "changed"}, f"This member now uses {broker.host}:{broker.port}.")
 
 
@@ -165,17 +153,12 @@ def change_broker(out: Output, url: str, ca_file: Path | None) -> None:
 @yes_option
 def trust_backup(out: Output, yes: bool) -> None:
     """Open for the people in a restored backup, though no other member has been heard."""
-    from fpedge.store.log import note_change
-    from fpedge.store.people import Standing, set_standing
-    from fpedge.sync.membership import Membership
+    from fpedge.admin import site as admin
 
     confirm(
         yes, "Let in whoever was deleted or suspended since the backup, until the site is heard?"
     )
-    with chosen_store(write=True) as store:
-        me = Membership.required(store).me
-        set_standing(store, Standing(me.name, me.desk))
-        note_change(store, "site", detail="trusted a backup")
+    admin.trust_backup(chosen_location())
     out.result({"result": "trusted"}, "This member now goes by what it holds.")
 
 
@@ -183,46 +166,54 @@ def trust_backup(out: Output, yes: bool) -> None:
 @yes_option
 def leave(out: Output, yes: bool) -> None:
     """Make this a door of its own. Its people stay, and the site's deletions no longer reach it."""
-    from fpedge.sync import governing
-    from fpedge.sync.membership import Membership
+    from fpedge.admin.site import leave_site
 
     confirm(yes, "Leave the site? If this is its desk, no door can be added or revoked again.")
-    with chosen_store(write=True) as store:
-        Membership.required(store)
-        governing.leave(store, "left")
+    leave_site(chosen_location())
     out.result({"result": "left"}, "Left the site. Revoke this member at the desk.")
 
 
 def _status(out: Output) -> Status:
     _require_paho()
-    from fpedge.sync import errands
-    from fpedge.sync.confirmations import unconfirmed
+    from fpedge.sync import operations
+    from fpedge.sync.confirmations import UNCONFIRMED
+    from fpedge.sync.members import PROTOCOL
     from fpedge.sync.peer import Peer
 
-    with closing(Peer(chosen_site())) as peer:
+    with closing(Peer(chosen_location())) as peer:
         try:
-            errands.settle(peer, lambda: peer.own.others <= peer.in_step())
+            operations.settle(peer, lambda: peer.own.others <= peer.in_step())
         except FpedgeError as error:
             out.warn(str(error))
     _settled()
-    with chosen_store() as store:
-        waiting = unconfirmed(store)
-    heard, rows = peer.heard_from(), []
-    states = dict.fromkeys(heard, "behind") | dict.fromkeys(peer.in_step(), "in step")
-    for name, member in sorted(peer.own.roster.terms.members.items(), key=lambda m: m[1].name):
-        state = "here" if name == peer.own.id else states.get(name, "away")
-        own = [{"user": one.user, "change": one.change} for one in waiting if name in one.doors]
-        kind = "desk" if member.desk else "door"
-        out.result({"name": member.name, "kind": kind, "state": state, "unconfirmed": own})
-        rows.append(
-            [member.name, kind, state, ", ".join("{user} {change}".format(**one) for one in own)]
-        )
-    out.text(*table([["NAME", "KIND", "STATE", "NOT CONFIRMED"], *rows]))
+    waiting = chosen_location().read(lambda store: store.setting(UNCONFIRMED))
+    states = dict.fromkeys(peer.heard_from(), "behind") | dict.fromkeys(peer.in_step(), "in step")
+    states[peer.own.id] = "here"
+    old = {one for one in peer.own.others if peer.protocols[one] < PROTOCOL}
+    rows = [["NAME", "KIND", "STATE", "NOT CONFIRMED"]]
+    for key, member in sorted(peer.own.member_list.terms.members.items(), key=lambda m: m[1].name):
+        kind, state = "desk" if member.desk else "door", states.get(key, "away")
+        own = [{"user": one.user, "change": one.change} for one in waiting if key in one.doors]
+        fields = {"name": member.name, "kind": kind, "state": state, "unconfirmed": own}
+        out.result(fields | {"upgrade": key in old})
+        changes = ", ".join("{user} {change}".format(**one) for one in own)
+        rows.append([member.name, kind, state, changes])
+    out.text(*table(rows))
+    if old:
+        out.text(f"Upgrade fpedge at: {', '.join(peer.own.member_list.names(old))}.")
+    _warn_of_problems(out)
     return Status.FAILURE if waiting or peer.link.problem else Status.DONE
 
 
+def _warn_of_problems(out: Output) -> None:
+    from fpedge.admin.site import site_problems
+
+    for problem in chosen_location().read(site_problems):
+        out.warn(problem)
+
+
 def _settled() -> None:
-    chosen_site().committed.clear()
+    chosen_location().committed.clear()
 
 
 def _require_paho() -> None:

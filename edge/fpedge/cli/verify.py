@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fpedge.access.names import clean_name
+from fpedge.cli.location import chosen_location
 from fpedge.cli.options import (
     PATH,
     backend_option,
@@ -16,8 +18,7 @@ from fpedge.cli.options import (
     store_option,
 )
 from fpedge.cli.output import Output, Status
-from fpedge.cli.place import chosen_site
-from fpedge.cli.touching import (
+from fpedge.cli.reader_use import (
     door_reader,
     prompt,
     reader_option,
@@ -26,14 +27,16 @@ from fpedge.cli.touching import (
     timeout_option,
 )
 from fpedge.errors import FpedgeError, StoreError
-from fpedge.names import clean_name
 from fpedge_sensors.errors import NoFingerError
 
 if TYPE_CHECKING:
-    from fpedge.door.gate import Gate
-    from fpedge.workflows.verify import Verdict
+    from fpedge.access.model import Person
+    from fpedge.door.decider import Decider
+    from fpedge.door.recorder import Recorder
+    from fpedge.fingerprints.verifier import Verdict
 
 STATUSES = {"match": Status.DONE, "no-match": Status.NO_MATCH, "retry": Status.UNUSABLE}
+WHERE = "verify"
 PATIENCE = 1.0  # seconds to wait for a busy store, with someone at the door
 
 
@@ -58,82 +61,88 @@ def verify(
     spec: str | None,
 ) -> Status:
     """Say whose finger each of IMAGES shows, or is on the reader. Exits 0 only if all match."""
-    from fpedge.door.gate import Gate
+    from fpedge.access.events import Kind
+    from fpedge.door.decider import Decider
+    from fpedge.door.recorder import Recorder
 
     require_files_for(dpi, images)
-    gate = Gate(chosen_site(), user, learn=not no_learn)
+    recorder = Recorder(location := chosen_location())
+    decider = Decider(location, recorder, Kind.VERIFIED, user, learn=not no_learn)
     if not images:
-        return _touch(out, gate, spec, timeout)
-    with _remembering(out, gate):
-        return max(_files(out, gate, images, dpi))
+        return _touch(out, decider, recorder, spec, timeout)
+    with _recording(out, recorder):
+        return max(_files(out, decider, recorder, images, dpi))
 
 
 @contextmanager
-def _remembering(out: Output, gate: "Gate") -> Iterator[None]:
+def _recording(out: Output, recorder: "Recorder") -> Iterator[None]:
     try:
         yield
     finally:
         try:
-            if gate.has_news() and gate.site.exists():
-                gate.flush(PATIENCE)
+            if recorder.has_news():
+                recorder.flush(PATIENCE)
         except (StoreError, OSError) as error:  # a full or read-only card must not lock anyone out
             out.warn(f"nothing was learned or logged: {error}")
 
 
-def _files(out: Output, gate: "Gate", paths: list[Path], dpi: float | None) -> Iterator[Status]:
+def _files(
+    out: Output, decider: "Decider", recorder: "Recorder", paths: list[Path], dpi: float | None
+) -> Iterator[Status]:
     """Each image meets what the earlier ones taught, as each touch at a door does."""
     writable = True
     for path in paths:
-        if writable and gate.judge.has_news():
+        if writable and recorder.has_writes():
             try:
-                gate.flush(PATIENCE)
+                recorder.flush(PATIENCE)
             except (StoreError, OSError):  # tried again, and told, at the end
                 writable = False
-        yield _file(out, gate, path, dpi)
+        yield _file(out, decider, path, dpi)
 
 
-def _file(out: Output, gate: "Gate", path: Path, dpi: float | None) -> Status:
-    from fpedge.workflows.sample import Sample
-    from fpedge.workflows.verify import Verdict
+def _file(out: Output, decider: "Decider", path: Path, dpi: float | None) -> Status:
+    from fpedge.fingerprints.sample import Sample
+    from fpedge.fingerprints.verifier import Verdict
 
     try:
-        return report_verdict(out, str(path), gate.image(Sample.read(path, dpi), "verify").verdict)
+        attempt = decider.image(Sample.read(path, dpi), WHERE)
     except FpedgeError as error:
-        out.fail(str(error), **_fields(str(path), Verdict("retry", hint=str(error))))
+        out.fail(str(error), **_fields(str(path), Verdict("retry", hint=str(error)), None))
         return Status.FAILURE
+    return report_verdict(out, str(path), attempt.verdict, attempt.person)
 
 
-def _touch(out: Output, gate: "Gate", spec: str | None, timeout: float) -> Status:
-    from fpedge.workflows.touch import touch
-    from fpedge.workflows.verify import Verdict
+def _touch(
+    out: Output, decider: "Decider", recorder: "Recorder", spec: str | None, timeout: float
+) -> Status:
+    from fpedge.fingerprints.touch import touch
+    from fpedge.fingerprints.verifier import Verdict
 
-    with door_reader(spec) as reader, _remembering(out, gate):
-        if decision := gate.pause_at(reader.info.identity, "verify"):
-            return report_verdict(out, "reader", decision.verdict)
-        try:
-            capture = touch(reader, timeout, prompt)
-        except NoFingerError as error:
-            return report_verdict(out, "reader", Verdict("retry", hint=str(error)))
-        decision = gate.touch(capture, reader.info.identity, "verify")
-        status = report_verdict(out, "reader", decision.verdict)
-        show_outcome(reader, accepted=status == Status.DONE)
-    return status
+    try:
+        # The touch is stored before a service has the reader back, and could meet its residue.
+        with door_reader(spec) as reader, _recording(out, recorder):
+            if not (attempt := decider.pause_at(reader.info.identity, WHERE)):
+                attempt = decider.touch(touch(reader, timeout, prompt), reader.info.identity, WHERE)
+                show_outcome(reader, accepted=attempt.outcome == "opened")
+    except NoFingerError as error:
+        return report_verdict(out, "reader", Verdict("retry", hint=str(error)), None)
+    return report_verdict(out, "reader", attempt.verdict, attempt.person)
 
 
-def report_verdict(out: Output, image: str, verdict: "Verdict") -> Status:
-    who = f"{verdict.record.user}, {verdict.record.finger} " if verdict.record else ""
+def report_verdict(out: Output, image: str, verdict: "Verdict", person: "Person | None") -> Status:
+    who = f"{person.name}, {verdict.record.finger} " if person and verdict.record else ""
     quality = verdict.quality
     figures = f"(score {verdict.score:.0f}; quality {quality.score}, {quality.condition} skin) "
     detail = who + (figures if quality.score else "") + (verdict.hint or "")
-    out.result(_fields(image, verdict), f"{image}: {verdict.result}  {detail}".rstrip())
+    out.result(_fields(image, verdict, person), f"{image}: {verdict.result}  {detail}".rstrip())
     return STATUSES[verdict.result]
 
 
-def _fields(image: str, verdict: "Verdict") -> dict[str, Any]:
+def _fields(image: str, verdict: "Verdict", person: "Person | None") -> dict[str, Any]:
     return {
         "image": image,
         "result": verdict.result,
-        "user": verdict.record and verdict.record.user,
+        "user": person and person.name,
         "finger": verdict.record and verdict.record.finger,
         "score": round(verdict.score, 2),
         "threshold": verdict.threshold and round(verdict.threshold, 2),

@@ -1,1 +1,1 @@
-"""The door: its gate, service, lock, page and MQTT."""
+"""The running door: its readers, decisions, outputs, log and MQTT."""

@@ -20,7 +20,9 @@ Gpio = Annotated[int, Meta(ge=0, le=27)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Name = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f]{1,64}\Z")]
 TopicPart = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{1,64}\Z")]
-Event = Literal["opened", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault"]
+DoorEvent = Literal[  # the kinds that commands and MQTT are told of
+    "opened", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault"
+]
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -54,7 +56,7 @@ class Contact(Switch, frozen=True):
 
 class Command(Table, frozen=True):
     run: Annotated[list[str], Meta(min_length=1)]
-    events: tuple[Event, ...] = ("opened",)
+    events: tuple[DoorEvent, ...] = ("opened",)
     seconds: Annotated[float, Meta(ge=0.1, le=300)] = 10.0
 
 

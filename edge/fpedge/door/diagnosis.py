@@ -7,43 +7,47 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from fpedge import board
+from fpedge.access.dates import local
+from fpedge.admin.doctor import Finding
+from fpedge.admin.pairing import paired
+from fpedge.door.command_socket import service_status
 from fpedge.door.config import Config, ReaderConfig
-from fpedge.door.control import ask_service
-from fpedge.door.housekeeping import NO_TIME
+from fpedge.door.housekeeping import clock_problem
 from fpedge.door.service import Connect
 from fpedge.errors import FpedgeError, explain
-from fpedge.places import Places
-from fpedge.store import Site
-from fpedge.store.clock import Clock, local
-from fpedge.store.pairing import paired
-from fpedge.workflows.checkup import Finding
+from fpedge.store import Location
+from fpedge.store.clock import Clock
+from fpedge.system import board
+from fpedge.system.paths import Places
 from fpedge_sensors import ReaderError
 from fpedge_sensors.uart.ports import is_console
 
 
-def check_door(site: Site, config: Config, connect: Connect) -> Iterator[Finding]:
-    installed = site.folder == Places.system().store
-    with ask_service(site.folder) as running:
-        if running:
-            yield Finding("service", "ok", "running")
-            for part, problem in running["problems"].items():
-                if part not in ("clock", "card") and (problem or part.startswith("reader")):
-                    yield Finding(part, "fault" if problem else "ok", problem or "in service")
-        elif installed:
+def check_door(location: Location, config: Config, connect: Connect) -> Iterator[Finding]:
+    installed = location.folder == Places.system().store
+    if running := service_status(location.folder):
+        yield Finding("service", "ok", "running")
+        for part, problem in running.problems.items():
+            if part in running.lent:
+                yield Finding(
+                    part, "warning", "lent to a command or an enrolment; it opens nothing."
+                )
+            elif part not in ("clock", "card") and (problem or part.startswith("reader")):
+                yield Finding(part, "fault" if problem else "ok", problem or "in service")
+    else:
+        if installed:
             yield Finding("service", "fault", "not running. See `journalctl -u fpedge`.")
-    if not running:
         for reader in config.reader or (ReaderConfig(spec=os.getenv("FPEDGE_READER") or "auto"),):
-            yield _check_reader(site, reader, connect)
-    yield _check_permissions(site, config, "fpedge" if installed else None)
-    yield _check_clock(site)
+            yield _check_reader(location, reader, connect)
+    yield _check_permissions(location, config, "fpedge" if installed else None)
+    yield _check_clock(location)
     yield from _check_pi(config)
 
 
-def _check_reader(site: Site, wanted: ReaderConfig, connect: Connect) -> Finding:
+def _check_reader(location: Location, wanted: ReaderConfig, connect: Connect) -> Finding:
     known: list[str] = []
-    with suppress(FpedgeError), site.open() as store:
-        known = paired(store)
+    with suppress(FpedgeError):
+        known = paired(location)
     try:
         with connect(wanted.spec) as reader:
             if known and reader.info.identity not in [None, *known]:
@@ -53,17 +57,17 @@ def _check_reader(site: Site, wanted: ReaderConfig, connect: Connect) -> Finding
         return Finding("reader", "warning" if wanted.spec == "auto" else "fault", explain(error))
 
 
-def _check_permissions(site: Site, config: Config, service_user: str | None) -> Finding:
-    files = [site.folder, *site.folder.glob("*.db")] if site.folder.exists() else []
+def _check_permissions(location: Location, config: Config, service_user: str | None) -> Finding:
+    files = [location.folder, *location.folder.glob("*.db")] if location.folder.exists() else []
     if open_to_all := [path for path in files if path.stat().st_mode & 0o077]:
-        mend = f"Run: chmod -R go= {site.folder}"
+        mend = f"Run: chmod -R go= {location.folder}"
         return Finding("permissions", "warning", f"others can read {open_to_all[0]}. {mend}")
     with suppress(KeyError):
         user = pwd.getpwnam(service_user) if service_user else pwd.getpwuid(os.geteuid())
         if user.pw_uid and any(path.stat().st_uid != user.pw_uid for path in files):
-            mend = f"Run: sudo chown -R {user.pw_name}: {site.folder}"
+            mend = f"Run: sudo chown -R {user.pw_name}: {location.folder}"
             return Finding("permissions", "fault", f"the store is another user's. {mend}")
-        devices = [board.ROOT / "dev/gpiochip0"] * bool(config.pins())
+        devices = [board.ROOT / "dev/gpiochip0"] if config.pins() else []
         devices += [Path(reader.spec.partition("?")[0]) for reader in config.reader]
         for device in (one for one in devices if user.pw_uid and one.is_char_device()):
             found, groups = device.stat(), os.getgrouplist(user.pw_name, user.pw_gid)
@@ -73,15 +77,14 @@ def _check_permissions(site: Site, config: Config, service_user: str | None) -> 
     return Finding("permissions", "ok", "private, and in reach")
 
 
-def _check_clock(site: Site) -> Finding:
+def _check_clock(location: Location) -> Finding:
     clock = Clock()
-    with suppress(FpedgeError), site.open() as store:
+    with suppress(FpedgeError), location.open() as store:
         clock = Clock.of(store)
-    now = clock.now()
-    if not now.trusted:
-        return Finding("clock", "warning", NO_TIME)
+    if problem := clock_problem(clock):
+        return Finding("clock", "fault" if clock.has_leapt() else "warning", problem)
     zone = "if the zone is wrong, run `sudo timedatectl set-timezone`"
-    return Finding("clock", "ok", f"{local(now.time):%Y-%m-%d %H:%M %Z}; {zone}")
+    return Finding("clock", "ok", f"{local(clock.now().time):%Y-%m-%d %H:%M %Z}; {zone}")
 
 
 def _check_pi(config: Config) -> Iterator[Finding]:

@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Callable, Sequence
 from threading import BoundedSemaphore, Thread
 
+from fpedge.access.events import Event
 from fpedge.door.config import Command
-from fpedge.store.log import Entry
 
 MOST_RUNNING = 16
 INHERITED = ("PATH", "HOME", "LANG", "TZ")  # and none of our secrets
@@ -19,19 +19,19 @@ class Hooks:
         self._commands, self._report = commands, report
         self._room = BoundedSemaphore(MOST_RUNNING)
 
-    def tell(self, entry: Entry) -> None:
+    def tell(self, event: Event) -> None:
         """Nothing is queued: a command that opens a lock must run now or never."""
         for number, command in enumerate(self._commands):
-            if entry.event not in command.events:
+            if event.event not in command.events:
                 continue
             if self._room.acquire(blocking=False):
-                Thread(target=self._run, args=(number, command, entry), daemon=True).start()
+                Thread(target=self._run, args=(number, command, event), daemon=True).start()
             else:
                 self._report(f"command {number}", "too many are running. Make it end sooner.")
 
-    def _run(self, number: int, command: Command, entry: Entry) -> None:
+    def _run(self, number: int, command: Command, event: Event) -> None:
         try:
-            problem = _run(command, entry)
+            problem = _run(command, event)
         except (OSError, ValueError) as error:
             problem = f"cannot start: {error}"
         finally:
@@ -39,10 +39,10 @@ class Hooks:
         self._report(f"command {number}", problem and f"{problem}. Check `command[{number}].run`.")
 
 
-def _run(command: Command, entry: Entry) -> str | None:
-    fields = {key: getattr(entry, key) for key in ("event", "user", "finger", "where", "time")}
+def _run(command: Command, event: Event) -> str | None:
+    fields = {key: getattr(event, key) for key in ("event", "user", "finger", "where", "time")}
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
-    environment |= {f"FPEDGE_{key.upper()}": value or "" for key, value in fields.items()}
+    environment |= {f"FPEDGE_{key.upper()}": str(value or "") for key, value in fields.items()}
     with subprocess.Popen(
         command.run,
         stdin=subprocess.PIPE,

@@ -8,13 +8,14 @@ import sys
 from importlib import resources
 from pathlib import Path
 
+from fpedge.access.events import Kind
 from fpedge.door.config import Config, load_config
 from fpedge.errors import FpedgeError
-from fpedge.places import KEYS, SEALED_KEYS, Places
-from fpedge.store import Site
-from fpedge.store.keyring import CREDENTIAL, Keyring
-from fpedge.store.keys import Keys
-from fpedge.store.log import note_change
+from fpedge.store import Location
+from fpedge.store.engine.keyring import CREDENTIAL, Keyring
+from fpedge.store.engine.keys import Keys
+from fpedge.sync import open_ledger
+from fpedge.system.paths import KEYS, SEALED_KEYS, Places
 
 USER, UNIT = "fpedge", "fpedge.service"
 DEVICE_GROUPS = ("dialout", "gpio")
@@ -72,13 +73,13 @@ def start() -> None:
 
 def _make_store(places: Places, tpm: bool, actor: str) -> None:
     """Here, since the service cannot add a key to its credential."""
-    with Site(places.store, Keys(Keyring(places.keys)), actor=actor).open(write=True) as store:
-        if sealing := tpm and places.keys.name == KEYS:
+    location = Location(places.store, Keys(Keyring(places.keys)), actor=actor, sharing=open_ledger)
+    with location.open(write=True) as store:
+        if tpm and places.keys.name == KEYS:
             store.rotate(Keys(Keyring(places.settings / SEALED_KEYS)))
-        if sealing or not store.seal:
-            note_change(
-                store, "rotated", detail="sealed by systemd" if sealing else "the first key"
-            )
+            store.note(Kind.ROTATED, detail="sealed by systemd")
+        elif not store.seal:
+            store.note(Kind.ROTATED, detail="the first key")
 
 
 def _give_backup_folder(folder: Path) -> None:

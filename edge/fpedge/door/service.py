@@ -1,28 +1,29 @@
 """The door's service: readers in, decisions out, and the chores between."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
-from threading import Thread
 
+from fpedge.access.events import Event, Kind
+from fpedge.admin.pairing import require_paired
+from fpedge.door import display
+from fpedge.door.command_socket import Reply, Request, listening
 from fpedge.door.config import Config, ReaderConfig
-from fpedge.door.control import ControlServer, Message
-from fpedge.door.gate import Decision, Gate
-from fpedge.door.hardware import Hardware
+from fpedge.door.controller import Controller
+from fpedge.door.decider import Attempt, Decider, Outcome
 from fpedge.door.health import Health
 from fpedge.door.hooks import Hooks
 from fpedge.door.housekeeping import Housekeeping
 from fpedge.door.notify import notify
-from fpedge.door.post import Post
-from fpedge.door.screen import OUT_OF_ORDER, Screen
+from fpedge.door.outputs import Outputs
+from fpedge.door.reader_worker import ReaderWorker
+from fpedge.door.recorder import Recorder
 from fpedge.door.syncing import Syncing
 from fpedge.errors import explain, require_extra
 from fpedge.inference.loading import current_networks, current_skin
-from fpedge.store import Site
-from fpedge.store.log import Entry
-from fpedge.store.pairing import require_paired
+from fpedge.store import Location
 from fpedge_sensors import ReaderError
 from fpedge_sensors.reader import Capture, Reader
 
@@ -30,49 +31,53 @@ TICK_SECONDS = 0.25
 STUCK_SECONDS = 45  # for a reader's thread; then the watchdog is left to starve
 
 Connect = Callable[[str], AbstractContextManager[Reader]]
+logger = logging.getLogger(__name__)
 
 
 class Service:
-    """Construct it, then `run` until `stop`. `hardware` belongs to the caller."""
+    """Construct it, then `run` until `stop`. The caller closes `outputs`."""
 
-    def __init__(self, config: Config, site: Site, hardware: Hardware, connect: Connect) -> None:
-        self.config, self.hardware, self._connect = config, hardware, connect
-        self.site = replace(site, warn=lambda _: None, actor="the service")
-        self.health, self.screen, self.stopping = Health(), Screen(), False
-        self.listeners: list[Callable[[Entry], None]] = [
-            Hooks(config.command, self.health.report).tell
+    def __init__(self, location: Location, outputs: Outputs, connect: Connect) -> None:
+        self.config: Config = outputs.config
+        self.location, self._connect = replace(location, actor="the service"), connect
+        self.health, self.display, self.stopping = Health(), display.Display(), False
+        self.listeners: list[Callable[[Event], None]] = [
+            Hooks(self.config.command, self.health.report).tell
         ]
-        self.watchers: list[Callable[[Decision], None]] = [self.screen.show_decision]
+        self.watchers: list[Callable[[Attempt], None]] = [self.display.show_attempt]
         self.chores: list[Callable[[], None]] = []
-        self.gate = Gate(self.site, tell=self._tell)
-        self.posts = [
-            Post(reader, self.paired_reader, self._touched, self.health.report)
-            for reader in config.reader or (ReaderConfig(),)
+        self.recorder = Recorder(self.location, self._tell)
+        self.controller = Controller(outputs, self.recorder)
+        self._decider = Decider(self.location, self.recorder, Kind.OPENED)
+        self.workers = [
+            ReaderWorker(reader, self.paired_reader, self._touched, self.health.report)
+            for reader in self.config.reader or (ReaderConfig(),)
         ]
-        self.housekeeping = Housekeeping(config, self.gate, self.health)
+        self.housekeeping = Housekeeping(self.config, self.location, self.recorder, self.health)
+        self.housekeeping.on_change.append(self._decider.refresh)
+        self._is_listening = False
         current_networks(), current_skin()
 
     def run(self, started: Callable[[], None] = lambda: None) -> None:
         with ExitStack() as stack:
-            control = stack.enter_context(ControlServer(self.site.folder, self._answer))
-            Thread(target=control.serve_forever, args=(TICK_SECONDS,), daemon=True).start()
-            stack.callback(control.shutdown)
+            self._listen(stack)
             if self.config.mqtt:
                 stack.enter_context(self._home_assistant())
-            syncing = Syncing(self.site, self.health)
+            syncing = Syncing(self.location, self.health)
             self.housekeeping.on_change.append(syncing.follow_store)
             stack.callback(syncing.stop)
-            self.hardware.on_exit_button(partial(self._let_through, "exit button"))
             self.housekeeping.tend()
-            self.gate.note("started", where=self.config.name)
+            self.recorder.note(Kind.STARTED, self.config.name)
+            self.housekeeping.flush()  # it upgrades a released store, before any touch waits
             stack.callback(self._wind_down)
-            for post in self.posts:
-                post.start()
-            for post in self.posts:
-                post.ready.wait(5)
+            for worker in self.workers:
+                worker.start()
+            for worker in self.workers:
+                worker.ready.wait(5)
             started()
             notify("READY=1")
             while not self.stopping:
+                self._listen(stack)
                 self._tick()
                 self.housekeeping.wake.wait(TICK_SECONDS)
             notify("STOPPING=1")
@@ -81,104 +86,121 @@ class Service:
         """Takes no lock, so that a signal's handler may call it."""
         self.stopping = True
 
-    def is_working(self) -> bool:
+    def message(self) -> display.Message:
+        """What the display shows just now."""
         problems = self.health.parts()
-        return not all(problems.get(post.part) for post in self.posts)
+        if name := self.enrolling():
+            return self.display.now(display.enrolling(name))
+        if all(problems.get(worker.part) for worker in self.workers):
+            return self.display.now(display.OUT_OF_ORDER)
+        return self.display.now(display.IDLE)
 
-    def post_for(self, wanted: str | None) -> Post | None:
-        """By its name or its spec; with neither, the first."""
-        fitting = (p for p in self.posts if wanted in (None, "auto", p.config.name, p.config.spec))
-        return next(fitting, None)
+    def enrolling(self) -> str | None:
+        """Who is being enrolled at one of the readers, by a command or the owner's view."""
+        return next(filter(None, (worker.enrolling for worker in self.workers)), None)
+
+    def worker_for(self, wanted: str | None) -> ReaderWorker | None:
+        """By its reader's name or spec; with neither, the first."""
+        for worker in self.workers:
+            if wanted in (None, "auto", worker.config.name, worker.config.spec):
+                return worker
+        return None
 
     @contextmanager
-    def borrowed(self, post: Post) -> Iterator[str]:
-        with post.lent() as spec:
+    def borrowed(self, worker: ReaderWorker, enrolling: str | None) -> Iterator[str]:
+        """The spec of a reader that the service leaves alone until the block ends."""
+        with worker.lent(enrolling) as spec:
             self.housekeeping.flush()
-            try:
-                yield spec
-            finally:
-                self.gate.forget(post.identity)
+            if enrolling:
+                self.display.show(display.enrolling(enrolling))
+            yield spec
 
     @contextmanager
     def paired_reader(self, spec: str) -> Iterator[Reader]:
         with self._connect(spec) as reader:
-            require_paired(self.site, spec, reader.info.identity, len(self.posts))
+            require_paired(self.location, spec, reader.info.identity, len(self.workers))
             yield reader
 
-    def _touched(self, post: Post, reader: Reader, capture: Capture) -> None:
-        where = self.config.name + (f", {post.config.name}" if len(self.posts) > 1 else "")
+    def _touched(self, worker: ReaderWorker, reader: Reader, capture: Capture) -> None:
+        where = self.config.name
+        if len(self.workers) > 1:
+            where += f", {worker.config.name}"
+        outcome: Outcome = "denied"
         try:
-            decision = self.gate.touch(capture, reader.info.identity, where)
+            attempt = self._decider.touch(capture, reader.info.identity, where)
         except Exception as error:  # the door stays locked
+            logger.debug("a touch could not be decided", exc_info=True)
+            self.controller.answer(outcome)
             self.health.report("deciding", explain(error))
-            self.screen.show(OUT_OF_ORDER)
-            outcome = "denied"
+            self.display.show(display.OUT_OF_ORDER)
         else:
-            if (outcome := decision.outcome) == "opened":
-                self.hardware.unlock()
+            self.controller.answer(outcome := attempt.outcome)
             self.health.report("deciding", None)
             for watcher in self.watchers:
                 with suppress(Exception):
-                    watcher(decision)
-        self.hardware.show(outcome)
+                    watcher(attempt)
         self.housekeeping.wake.set()
         with suppress(ReaderError):
             reader.signal("accepted" if outcome in ("opened", "signal") else "refused")
 
-    def _let_through(self, how: str) -> None:
-        self.hardware.unlock()
-        self.hardware.show("opened")
-        self.gate.note("opened", where=self.config.name, detail=how)
-
-    def _tell(self, entry: Entry) -> None:
+    def _tell(self, event: Event) -> None:
         for listener in self.listeners:
             try:
-                listener(entry)
+                listener(event)
             except Exception as error:  # one listener's trouble is not the door's
                 self.health.report("events", explain(error))
 
     def _tick(self) -> None:
         self.housekeeping.tend()
-        if self.hardware.newly_held_open():
-            self.hardware.show("held_open")
-            self.gate.note("held_open", where=self.config.name)
-        self.health.announce(
-            lambda event, what: self.gate.note(event, where=self.config.name, detail=what)
-        )
+        self.controller.watch_contact()
+        for kind, detail in self.health.news():
+            self.recorder.note(kind, self.config.name, detail=detail)
         for chore in self.chores:
             chore()
-        if all(time.monotonic() - post.beat < STUCK_SECONDS for post in self.posts):
+        if all(time.monotonic() - worker.beat < STUCK_SECONDS for worker in self.workers):
             notify("WATCHDOG=1")
 
     def _wind_down(self) -> None:
-        for post in self.posts:
-            post.stop()
-        for post in self.posts:
-            post.join(2)
-        self.gate.note("stopped", where=self.config.name)
+        for worker in self.workers:
+            worker.stop()
+        for worker in self.workers:
+            worker.join(2)
+        self.recorder.note(Kind.STOPPED, self.config.name)
         self.housekeeping.flush(patience=2)
 
-    @contextmanager
-    def _answer(self, request: Message) -> Iterator[Message]:
-        if "borrow" not in request:
-            yield {"problems": self.health.parts()}
-        elif post := self.post_for(request["borrow"]):
-            with self.borrowed(post) as spec:
-                yield {"spec": spec}
+    def _listen(self, stack: ExitStack) -> None:
+        """The door must open even on a disk that has no room for its socket."""
+        if self._is_listening:
+            return
+        try:
+            stack.enter_context(listening(self.location.folder, self._answer))
+        except OSError as error:
+            self.health.report("commands", f"they cannot reach the service: {explain(error)}")
         else:
-            yield {"spec": request["borrow"]}
+            self._is_listening = True
+            self.health.report("commands", None)
+
+    @contextmanager
+    def _answer(self, request: Request) -> Iterator[Reply]:
+        if request.borrow is None:
+            lent = [worker.part for worker in self.workers if worker.is_lent()]
+            yield Reply(problems=self.health.parts(), lent=lent)
+        elif worker := self.worker_for(request.borrow):
+            with self.borrowed(worker, request.enrolling) as spec:
+                yield Reply(spec)
+        else:
+            yield Reply(request.borrow)
 
     @contextmanager
     def _home_assistant(self) -> Iterator[None]:
         require_extra("door", "`mqtt`", "paho")
         from fpedge.door.mqtt import HomeAssistant
 
-        assert self.config.mqtt
-        readers, unlock = [post.part for post in self.posts], partial(self._let_through, "MQTT")
-        link = HomeAssistant(self.config, self.config.mqtt, readers, unlock, self.health.report)
+        readers = [worker.part for worker in self.workers]
+        link = HomeAssistant(self.config, readers, self.controller, self.recorder, self.health)
         self.listeners.append(link.tell)
-        self.chores.append(lambda: link.update(self.health.parts(), self.hardware.is_ajar()))
-        link.start()
+        self.chores.append(link.update)
+        link.start(self.location)
         try:
             yield
         finally:

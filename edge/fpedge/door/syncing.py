@@ -4,27 +4,27 @@ import time
 from contextlib import closing
 from threading import Thread
 
+from fpedge.access.decision import Reason
 from fpedge.door.health import Health
 from fpedge.errors import explain, require_extra
-from fpedge.store import Site
-from fpedge.store.people import AWAITING, standing_of
+from fpedge.store import Location
+from fpedge.store.settings import STANDING
 
 RETRY_SECONDS = 1.0
 
 
 class Syncing:
-    def __init__(self, site: Site, health: Health) -> None:
-        self._site, self._health, self._stopping = site, health, False
+    def __init__(self, location: Location, health: Health) -> None:
+        self._location, self._health, self._stopping = location, health, False
         self._thread: Thread | None = None
         self._is_member = False
 
     def follow_store(self) -> None:
-        """A store may join a site while the service runs."""
-        with self._site.open() as store:
-            standing = standing_of(store)
-        mend = "Connect it, or run `fpedge site trust-backup`."
-        self._health.report("restore", f"{AWAITING}. {mend}" if standing.awaiting else None)
-        self._is_member = bool(standing.door)
+        """Start the thread if the store is in a site, which it may join at any time."""
+        standing = self._location.read(lambda store: store.setting(STANDING))
+        problem = f"{Reason.AWAITING_SITE.value}. Connect it, or run `fpedge site trust-backup`."
+        self._health.report("restore", problem if standing.awaiting else None)
+        self._is_member = standing.in_site
         if self._is_member and not (self._thread and self._thread.is_alive()):
             self._thread = Thread(target=self._run, daemon=True)
             self._thread.start()
@@ -40,7 +40,7 @@ class Syncing:
                 require_extra("door", "a site", "paho")
                 from fpedge.sync.peer import Peer
 
-                with closing(Peer(self._site)) as peer:
+                with closing(Peer(self._location)) as peer:
                     while not self._stopping:
                         peer.turn()
                         self._health.report("site", peer.link.problem)

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from fpedge.arrays import Floats, Integers
-from fpedge.cores import as_they_come, on_every_core
 from fpedge.errors import InputError
 from fpedge.evaluation.conditions import AS_TAKEN, Conditions
 from fpedge.evaluation.rates import Pairs
+from fpedge.fingerprints.sample import Sample
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.folders import images_in, label_of
 from fpedge.recognition.extractor import Networks
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.scoring import Scorer
 from fpedge.recognition.template import Template, embeddings
-from fpedge.workflows.sample import Sample
+from fpedge.system.parallel import as_they_come, on_every_core
 
 MOST_IMAGES = 5000  # 12.5 million pairs
 FEWEST_PEOPLE = 5  # with fewer, the first part of a name is more likely a prefix

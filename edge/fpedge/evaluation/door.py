@@ -1,4 +1,4 @@
-"""A whole door: everyone in a set enrols, then tries, through the workflows that users run."""
+"""A whole door: everyone in a set enrols, then tries, through the code that users run."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ import numpy as np
 
 from fpedge.errors import EnrolmentError
 from fpedge.evaluation.dataset import Trial
+from fpedge.fingerprints.enrol import MOST_IMPRESSIONS, prepare
+from fpedge.fingerprints.sample import Sample
+from fpedge.fingerprints.search import Searcher
+from fpedge.fingerprints.template_update import TemplateUpdate
+from fpedge.fingerprints.verifier import verify
 from fpedge.inference.manifest import Manifest
 from fpedge.recognition.calibration import threshold
 from fpedge.store import Record
-from fpedge.workflows.enrol import MOST_IMPRESSIONS, prepare
-from fpedge.workflows.learn import Lesson
-from fpedge.workflows.roll import Roll
-from fpedge.workflows.sample import Sample
-from fpedge.workflows.verify import verify
 
 LARGE_DOOR = 400  # fingers
 
@@ -46,15 +46,15 @@ def run_door(trial: Trial, manifest: Manifest, enrolled: int | None = None) -> D
             impressions = {str(n): sample for n, sample in enumerate(own[:count])}
             records[name] = prepare(name, "right-index", impressions, manifest).record
 
-    roll = Roll.of(records.values())
-    verdicts = [(name, verify(probe, roll)) for name, own in attempts.items() for probe in own]
-    admitted = [(v.record.user == name, v.score) for name, v in verdicts if v.record]
+    searcher = Searcher.of(records.values())
+    verdicts = [(name, verify(probe, searcher)) for name, own in attempts.items() for probe in own]
+    admitted = [(v.record.person == name, v.score) for name, v in verdicts if v.record]
     views = sum(len(record.views) for record in records.values())
     stricter = threshold(round(LARGE_DOOR * views / max(len(records), 1)))
     learning = _admitted_while_learning(dict(records), attempts, manifest)
     right = sum(own for own, _ in admitted)
     return Door(
-        threshold=roll.threshold,
+        threshold=searcher.threshold,
         attempts=len(verdicts),
         refused_enrolments=len(attempts) - len(records),
         accepted=right,
@@ -70,10 +70,10 @@ def _admitted_while_learning(
     """For each attempt that matched, whether it matched its own finger."""
     admitted = []
     for turn in range(max(map(len, attempts.values()))):
-        roll = Roll.of(records.values())
+        searcher = Searcher.of(records.values())
         for name, own in attempts.items():
-            if turn < len(own) and (record := (verdict := verify(own[turn], roll)).record):
-                admitted.append(record.user == name)
-                if lesson := Lesson.of(own[turn], record, verdict.score, roll):
-                    records[record.user] = lesson.taught_to(record)
+            if turn < len(own) and (record := (verdict := verify(own[turn], searcher)).record):
+                admitted.append(record.person == name)
+                if update := TemplateUpdate.of(own[turn], record, verdict.score, searcher):
+                    records[record.person] = update.applied_to(record)
     return admitted

@@ -11,8 +11,8 @@ from PIL import Image, PngImagePlugin
 from fpedge.arrays import Floats, Integers
 from fpedge.errors import InputError
 from fpedge.imaging.scan import Scan
-from fpedge.private import create_private
 from fpedge.recognition.extractor import Extraction
+from fpedge.system.private_files import create_private
 
 ZOOM = 2
 SURE, UNSURE, PAIRED = (220, 30, 30), (255, 165, 0), (0, 170, 70)

@@ -8,8 +8,8 @@ import numpy as np
 
 from fpedge.arrays import Flags, Floats, Integers
 from fpedge.evaluation.dataset import MOST_IMAGES, Dataset, all_pairs
+from fpedge.fingerprints.sample import Sample
 from fpedge.imaging.folders import label_of
-from fpedge.workflows.sample import Sample
 
 RARE = 0.999  # a quantile of strangers' evidence within the two folders
 UNMISTAKABLE = 4.0  # times that evidence, in half the pairs of two fingers: they are one

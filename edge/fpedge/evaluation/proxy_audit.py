@@ -12,12 +12,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fpedge.arrays import Flags, Floats, Grey, Integers
 from fpedge.evaluation.dataset import Trial
 from fpedge.evaluation.rates import Curve
+from fpedge.fingerprints.enrol import best_patches
 from fpedge.imaging.files import load_scan
 from fpedge.inference.loading import current_networks
 from fpedge.inference.manifest import Manifest
 from fpedge.proxy import glyphs, hfom
 from fpedge.recognition.extractor import extract
-from fpedge.workflows.enrol import best_patches
 
 PAPERS_THRESHOLD = 127
 SLACK = 2  # blocks that the attacker shifts a quadrant by

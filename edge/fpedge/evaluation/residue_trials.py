@@ -12,16 +12,16 @@ import cv2
 import numpy as np
 
 from fpedge.arrays import Floats, Grey
-from fpedge.cores import on_every_core
 from fpedge.errors import EnrolmentError
 from fpedge.evaluation.dataset import Trial
+from fpedge.fingerprints.enrol import prepare
+from fpedge.fingerprints.recent_frames import RecentFrames
+from fpedge.fingerprints.sample import Sample
+from fpedge.fingerprints.search import Searcher
+from fpedge.fingerprints.verifier import verify
 from fpedge.inference.manifest import Manifest
-from fpedge.synthetic.dice import Dice, blur, pixel
-from fpedge.workflows.enrol import prepare
-from fpedge.workflows.history import History
-from fpedge.workflows.roll import Roll
-from fpedge.workflows.sample import Sample
-from fpedge.workflows.verify import verify
+from fpedge.synthetic.sampler import Sampler, blur, pixel
+from fpedge.system.parallel import on_every_core
 from fpedge_sensors.reader import Capture
 
 CONTRASTS = (0.02, 0.4)
@@ -58,83 +58,83 @@ class _Door:
         self._strangers = [trial.samples[n] for n in np.flatnonzero(fingers != owner)]
 
     def run(self, trials: int) -> Tally:
-        if not (roll := self._enrol(self._enrolled)):
+        if not (searcher := self._enrol(self._enrolled)):
             return self._tally
         for _ in range(trials):
             first, *others = (self._later[n] for n in self._rng.permutation(len(self._later)))
-            left = residue(self._dice(first), first.scan.pixels)
-            covered = under_touch(self._dice(first), left, self._stranger())
+            left = residue(self._sampler(first), first.scan.pixels)
+            covered = under_touch(self._sampler(first), left, self._stranger())
             frames = {"alone": left, "under_a_stranger": covered}
             if others:
                 frames["owner_twice"] = others[0].scan.pixels
             for kind, frame in frames.items():
-                self._judge(kind, frame, roll, [*self._enrolled, *others[1:], first])
+                self._judge(kind, frame, searcher, [*self._enrolled, *others[1:], first])
         self._scratched(trials)
         return self._tally
 
     def _scratched(self, trials: int) -> None:
-        spoil = scratches(self._dice(self._enrolled[0]))
+        spoil = scratches(self._sampler(self._enrolled[0]))
         count = self._rng.choice([1, len(self._enrolled)])
         samples = [Sample.read(spoil(sample.scan.pixels)) for sample in self._enrolled[:count]]
-        if not (roll := self._enrol(samples)):
+        if not (searcher := self._enrol(samples)):
             return
         for number in range(trials):
-            frame = self._stranger() if number else residue(self._dice(samples[0]), None)
-            self._judge("scratches", spoil(frame), roll, [])
+            frame = self._stranger() if number else residue(self._sampler(samples[0]), None)
+            self._judge("scratches", spoil(frame), searcher, [])
 
-    def _judge(self, kind: str, frame: Grey, roll: Roll, after: list[Sample]) -> None:
-        history = History()
+    def _judge(self, kind: str, frame: Grey, searcher: Searcher, after: list[Sample]) -> None:
+        recent = RecentFrames()
         for touch in after:
-            history.credit(touch, "owner")
-        sample = history.screen(Capture(frame, 500, "unknown", frame), roll.manifests)
-        result = verify(sample, roll).result
-        unscreened = verify(replace(sample, stale=np.zeros(0)), roll).result
+            recent.credit(touch, "owner")
+        sample = recent.screen(Capture(frame, 500, "unknown", frame), searcher.manifests)
+        result = verify(sample, searcher).result
+        unscreened = verify(replace(sample, stale=np.zeros(0)), searcher).result
         figures = {"trials": True, "opened": result == "match"}
         figures |= {"opened_unscreened": unscreened == "match", "failures": result == "no-match"}
         self._tally.update({(kind, name): int(count) for name, count in figures.items()})
 
-    def _enrol(self, samples: list[Sample]) -> Roll | None:
+    def _enrol(self, samples: list[Sample]) -> Searcher | None:
         try:
             named = {str(n): sample for n, sample in enumerate(samples)}
-            return Roll.of([prepare("owner", "", named, self._manifest).record])
+            return Searcher.of([prepare("owner", "", named, self._manifest).record])
         except EnrolmentError:
             return None
 
     def _stranger(self) -> Grey:
         return self._strangers[self._rng.integers(len(self._strangers))].scan.pixels
 
-    def _dice(self, sample: Sample) -> Dice:
+    def _sampler(self, sample: Sample) -> Sampler:
         rows, columns = sample.scan.pixels.shape
-        return Dice(self._rng, (rows, columns))
+        return Sampler(self._rng, (rows, columns))
 
 
-def residue(dice: Dice, touch: Grey | None) -> Grey:
+def residue(sampler: Sampler, touch: Grey | None) -> Grey:
     """What `touch` leaves on the sensor; with None, the sensor is clean."""
-    left: Floats = np.full(dice.shape, 230, np.float32)
+    left: Floats = np.full(sampler.shape, 230, np.float32)
     if touch is not None:
-        paper, slip = float(np.percentile(touch, 90)), dice.between(0, SMEAR)
-        move = np.column_stack([np.eye(2), _vector(slip * np.exp(1j * dice.between(0, 7)))])
+        paper, slip = float(np.percentile(touch, 90)), sampler.between(0, SMEAR)
+        move = np.column_stack([np.eye(2), _vector(slip * np.exp(1j * sampler.between(0, 7)))])
         mark = cv2.warpAffine(touch.astype(np.float32) - paper, move, touch.shape[::-1])
-        left = paper + dice.between(*CONTRASTS) * blur(mark, dice.between(0.1, 1))
-    return _grey(left + dice.between(0, 2) * dice.blobs(1, 1))
+        left = paper + sampler.between(*CONTRASTS) * blur(mark, sampler.between(0.1, 1))
+    return _grey(left + sampler.between(0, 2) * sampler.blobs(1, 1))
 
 
-def under_touch(dice: Dice, frame: Grey, finger: Grey) -> Grey:
+def under_touch(sampler: Sampler, frame: Grey, finger: Grey) -> Grey:
     """`finger` covers the frame from one side."""
-    reach = (dice.plane() * np.exp(1j * dice.between(0, 7))).real
-    share = ((np.quantile(reach, dice.between(*COVERED)) - reach) / 12 + 0.5).clip(0, 1)
+    reach = (sampler.plane() * np.exp(1j * sampler.between(0, 7))).real
+    share = ((np.quantile(reach, sampler.between(*COVERED)) - reach) / 12 + 0.5).clip(0, 1)
     middle = (np.array(finger.shape[::-1]) - 1) / 2
     fitted = cv2.getRectSubPix(finger, frame.shape[::-1], middle.tolist())
     return _grey(share * fitted + (1 - share) * frame)
 
 
-def scratches(dice: Dice) -> Callable[[Grey], Grey]:
+def scratches(sampler: Sampler) -> Callable[[Grey], Grey]:
     """Puts the same scratches on every image."""
     glass = np.zeros((2000, 2000), np.uint8)
     for _ in range(SCRATCHES):
-        width = int(dice.rng.integers(1, 4))
-        cv2.line(glass, pixel(dice.point()), pixel(dice.point()), 255, width, cv2.LINE_AA)
-    depth, shade = dice.between(0.4, 1) / 255, 0 if dice.chance(0.7) else 255
+        width = int(sampler.rng.integers(1, 4))
+        cv2.line(glass, pixel(sampler.point()), pixel(sampler.point()), 255, width, cv2.LINE_AA)
+    depth, shade = sampler.between(0.4, 1) / 255, 0 if sampler.chance(0.7) else 255
 
     def spoil(image: Grey) -> Grey:
         share = depth * glass[: image.shape[0], : image.shape[1]]

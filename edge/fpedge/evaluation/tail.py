@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from fpedge.arrays import Floats
-from fpedge.cores import on_every_core
 from fpedge.errors import EnrolmentError
 from fpedge.evaluation.pool import Pool
+from fpedge.fingerprints.enrol import prepare
+from fpedge.fingerprints.sample import Sample
+from fpedge.fingerprints.search import Searcher
 from fpedge.inference.manifest import Manifest
 from fpedge.recognition.calibration import ODDS
 from fpedge.recognition.matcher import Gallery
 from fpedge.store import Record
-from fpedge.workflows.enrol import prepare
-from fpedge.workflows.roll import Roll
-from fpedge.workflows.sample import Sample
+from fpedge.system.parallel import on_every_core
 
 TAIL_SCORES = (50, 60, 70)
 MOST_ENROLLED = 8
@@ -73,19 +73,19 @@ def _strangers(pool: Pool, mirrored: list[Sample], manifest: Manifest) -> dict[s
         return None
 
     def best_score(sample: Sample) -> float:
-        return max((score for score, _ in roll.search(sample)), default=0)
+        return max((score for score, _ in searcher.candidates(sample)), default=0)
 
     owners = np.unique(pool.fingers)[::2].tolist()
     records = list(filter(None, on_every_core(enrolled, owners, "enrolling")))
-    roll, inside = Roll.of(records), np.isin(pool.fingers, owners)
+    searcher, inside = Searcher.of(records), np.isin(pool.fingers, owners)
     tries = [m if own else s for s, m, own in zip(pool.samples, mirrored, inside, strict=True)]
     tries = [sample for sample in tries if not sample.quality.fault]
     scores = np.array(on_every_core(best_score, tries, "strangers"))
     return {
         "fingers": len(records),
-        "threshold": roll.threshold,
+        "threshold": searcher.threshold,
         "attempts": len(tries),
-        "admitted": int((scores >= roll.threshold).sum()),
+        "admitted": int((scores >= searcher.threshold).sum()),
         "promised": len(tries) / ODDS,
         "best_score": float(scores.max(initial=0)),
     }

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fpedge.arrays import Grey
-from fpedge.cores import on_every_core
 from fpedge.errors import ModelError
 from fpedge.evaluation.dataset import all_pairs, all_scores
 from fpedge.evaluation.rates import Pairs
@@ -17,6 +16,7 @@ from fpedge.recognition.calibration import threshold
 from fpedge.recognition.extractor import extract
 from fpedge.recognition.template import Template
 from fpedge.synthetic.samples import sample_images
+from fpedge.system.parallel import on_every_core
 
 FINGERS, FIRST_FINGER = 40, 500
 SMALL = np.s_[76:284, 56:264]

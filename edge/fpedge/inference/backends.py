@@ -27,7 +27,7 @@ class Backend:
 
     def load(self, model: bytes) -> "Network":
         if self.threads > 1:
-            from fpedge.cores import forbid_forking
+            from fpedge.system.parallel import forbid_forking
 
             forbid_forking()
         adapter = import_module(f"fpedge.inference.{self.library}_backend")

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from fpedge.inference.manifest import FILE_NAME, SHIPPED, Manifest
-from fpedge.places import Places
+from fpedge.system.paths import Places
 from fpedge_sensors.files import write_whole
 
 ORDER = "installed"

@@ -11,10 +11,10 @@ import onnxruntime
 
 from fpedge.arrays import Floats
 from fpedge.inference.backends import CPU, TENSORRT, Backend
-from fpedge.places import cache_folder
 from fpedge.recognition.columns import FARTHEST_PLACE
 from fpedge.recognition.contract import MOST_MINUTIAE, SIZE_STEP
 from fpedge.recognition.maps import Network
+from fpedge.system.paths import cache_folder
 
 Provider = tuple[str, dict[str, Any]]
 
@@ -47,7 +47,7 @@ def _session(model: bytes, providers: list[Provider], threads: int = 1) -> Any:
 
 
 def _gpu_session(model: bytes, backend: Backend) -> Any:
-    from fpedge.cores import forbid_forking
+    from fpedge.system.parallel import forbid_forking
 
     wanted = ON_TENSORRT if backend.name == TENSORRT.name else ON_CUDA[0]
     if wanted not in onnxruntime.get_available_providers():

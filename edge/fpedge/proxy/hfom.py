@@ -7,8 +7,8 @@ import numpy as np
 
 from fpedge.arrays import Flags, Floats, Grey, Integers
 from fpedge.proxy.glyphs import BLOCKS, SHAPES, SIDE, orientation_map, orientations, turned
-from fpedge.synthetic.dice import Dice
 from fpedge.synthetic.flow import ridge_flow
+from fpedge.synthetic.sampler import Sampler
 
 PRINTS = 4
 PATCH = 256  # pixels a side: a map's square fits inside at any angle
@@ -92,7 +92,7 @@ def disguise(hybrid: Integers, rng: np.random.Generator) -> Integers:
 
     Where the blocks lie, and how often each shape occurs, both tell of the real finger.
     """
-    decoy = np.exp(2j * ridge_flow(Dice(rng, hybrid.shape), DECOY_PERIOD))
+    decoy = np.exp(2j * ridge_flow(Sampler(rng, hybrid.shape), DECOY_PERIOD))
     shapes = np.unique([turned(hybrid, quarters) for quarters in range(4)])
     misfit = np.abs(orientations(shapes) - CLARITY * decoy[..., None])
     return shapes[(misfit + rng.uniform(0, 0.05, misfit.shape)).argmin(axis=-1)]

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from fpedge.errors import InputError
-from fpedge.names import FINGERS, clean_finger
+from fpedge.recognition.finger_names import FINGERS, clean_finger
 from fpedge.recognition.template import Template
 
 Standard = Literal["iso", "ansi"]

@@ -1,7 +1,7 @@
-"""Enrolled fingers, encrypted, in SQLite."""
+"""People, their fingers and the log, encrypted, in SQLite."""
 
-from fpedge.store.contents import Store
+from fpedge.store.location import Location
 from fpedge.store.records import Record
-from fpedge.store.site import Site
+from fpedge.store.repository import Repository
 
-__all__ = ["Record", "Site", "Store"]
+__all__ = ["Location", "Record", "Repository"]

@@ -1,81 +1,140 @@
-"""What a store holds: fingers, their catalogue, and small facts beside them."""
+"""What a store holds: people, their fingers, groups and schedules.
 
-import json
-from collections.abc import Collection, Iterable, Iterator
+The `write_` and `remove_` methods only change entries. They are for what has been logged and
+shared elsewhere: a migration, a restore, and a site's changes. Everything else uses `Repository`.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
+from msgspec.structs import replace
+
+from fpedge.access.model import EVERYWHERE, Group, Person, Rules, Schedule, Suspension
 from fpedge.errors import InputError, LostError
-from fpedge.names import person_key
-from fpedge.store.catalogue import Page, page_number, pages_of
-from fpedge.store.keyring import Keyring
-from fpedge.store.keys import Keys
-from fpedge.store.records import Record, owner_of
-from fpedge.store.vault import FINGER, Vault
+from fpedge.recognition.finger_names import FINGERS
+from fpedge.store import settings, touches
+from fpedge.store.directory import DIRECTORY, PERSON, Directory, Label
+from fpedge.store.engine.vault import describe, index_of
+from fpedge.store.entries import Entries
+from fpedge.store.records import FINGER, Record, owner_of, record_key
+from fpedge.store.search_index import CATALOGUE, Page, page_number, pages_of
 
-CATALOGUE, SETTING, NETWORKS, TRACES = "catalogue", "setting", "networks", "traces"
-DAMAGE = "mended damage"  # kept until `doctor --repair`, since a card that fails once will again
+GROUP, SCHEDULE, NETWORKS, SHARED = "group", "schedule", "networks", "shared"
+DAMAGED = "damaged"  # stands among the unreadable limits of someone whose entry is lost
+
+T = TypeVar("T")
 
 
-class Store(Vault):
-    actor = ""  # whom the log names for a change
+class Contents(Entries):
+    """Reading goes on past an entry that is lost, and notes it in `lost`."""
 
-    @classmethod
-    def in_memory(cls, records: Iterable[Record]) -> "Store":
-        """For measurements. It is never committed."""
-        store = cls(Path(), Keys(Keyring(Path())), [], 0)
-        for record in records:
-            store.add(record)
-        return store
+    @cached_property
+    def lost(self) -> set[str]:
+        return set()
+
+    def require_whole(self) -> None:
+        if self.lost:
+            names = self.directory.with_names(", ".join(sorted(self.lost)))
+            raise LostError(
+                f"damaged or tampered with: {names}."
+                " Restore a backup, or run `fpedge delete --damaged`."
+            )
+
+    @property
+    def origin(self) -> str:
+        """Names this store, and every store that was restored from its backups on a blank card."""
+        return self.setting(settings.ORIGIN) or self.name
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory(self)
+
+    def person(self, key: str) -> Person | None:
+        """Someone whose entry is lost is known by name, with limits that refuse them."""
+        with suppress(LostError):
+            if person := self.value(PERSON, key, Person):
+                return person
+            if not (self.directory.label(key) or self.fingers_of(key)):
+                return None
+        self.lost.add(describe(PERSON, key))
+        label = self.directory.label(key) or Label(self.directory.name(key), None)
+        return Person(key, label.name, member_id=label.member_id, unreadable=(DAMAGED,))
+
+    def people(self) -> list[Person]:
+        """Everyone, by name."""
+        found = filter(None, (self.person(key) for key, _ in self.directory.labels()))
+        return sorted(found, key=lambda person: (person.name.casefold(), person.id))
+
+    def find_person(self, who: str) -> Person | None:
+        """By name, or by `id:` and an id."""
+        return self.person(key) if (key := self.directory.find(who)) else None
+
+    def require_person(self, who: str) -> Person:
+        if not (person := self.find_person(who)):
+            raise InputError(f"{who} is not enrolled or added. `fpedge people` shows who is.")
+        return person
+
+    def write_person(self, person: Person) -> None:
+        self.set_value(PERSON, person.key, person)
+        self.directory.set(person.key, Label(person.name, person.member_id))
+        if not self.has(settings.SETTING, settings.HAS_HELD_PEOPLE.name):
+            self.set_setting(settings.HAS_HELD_PEOPLE, True)
+
+    def remove_person(self, key: str) -> None:
+        for finger in self.fingers_of(key):
+            self.remove_record(record_key(key, finger))
+        if self.directory.label(key):
+            self.drop_snapshots()
+        self.directory.set(key, None)
+        self.drop(PERSON, key)
+
+    def rules(self) -> Rules:
+        return Rules(self._all(GROUP, Group), self._all(SCHEDULE, Schedule))
+
+    def starting_groups(self) -> tuple[str, ...]:
+        """Those of someone who is added without any: none, once the owner has made a group."""
+        return () if self.listed(GROUP) else (EVERYWHERE,)
+
+    def fingers_of(self, person: str) -> list[str]:
+        listed = self.listed(index_of(FINGER, record_key(person, "any")))
+        return sorted(finger for finger in FINGERS if record_key(person, finger) in listed)
 
     def record(self, key: str) -> Record | None:
-        data = self.get(FINGER, key)
+        try:
+            data = self.get(FINGER, key)
+        except LostError:
+            self.lost.add(describe(FINGER, key))
+            return None
         return Record.from_bytes(data) if data else None
 
-    def records(self, keys: Iterable[str], lost: set[str]) -> Iterator[Record]:
-        """Keys whose records fail authentication in both files are added to `lost`."""
-        for key in keys:
-            try:
-                yield from filter(None, [self.record(key)])
-            except LostError:
-                lost.add(key)
+    def records(self, keys: Iterable[str]) -> Iterator[Record]:
+        return filter(None, map(self.record, keys))
 
-    def fingers_of(self, user: str, finger: str | None = None) -> list[str]:
-        """Their records' keys."""
-        beside = self.names(FINGER, beside=f"any of {person_key(user)}")
-        return [key for key in beside if is_of(key, user, finger)]
+    def records_of(self, person: str) -> list[Record]:
+        return list(self.records(record_key(person, one) for one in self.fingers_of(person)))
 
-    def require_owned_by(self, user: str, finger: str | None = None) -> list[Record]:
-        lost: set[str] = set()
-        if owned := list(self.records(self.fingers_of(user, finger), lost)):
-            return owned
-        require_whole(lost)
-        raise not_enrolled(user, finger)
-
-    def add(self, record: Record) -> None:
+    def write_record(self, record: Record) -> None:
         """In place of any earlier record of that person's finger."""
         self.put(FINGER, record.key, record.to_bytes())
+        self.reindex(record.key)
 
-    def fact(self, name: str, default: Any = None, kind: str = SETTING) -> Any:
-        data = self.get(kind, name)
-        return default if data is None else json.loads(data)
+    def remove_record(self, key: str) -> None:
+        """With its last touches, and the snapshots that hold it."""
+        self.drop(FINGER, key)
+        self.reindex(key)
+        self.drop_snapshots()
+        self.before_commit("touches", lambda: touches.forget_deleted(self))
 
-    def keep(self, name: str, fact: Any, kind: str = SETTING) -> None:
-        self.put(kind, name, json.dumps(fact).encode())
+    def reindex(self, key: str) -> None:
+        """Have the search index take a record in anew, when it is next needed."""
+        self._unindexed.setdefault(page_number(key), set()).add(key)
+        self.before_commit(CATALOGUE, self._update_search_index)
 
-    def catalogue(self) -> dict[str, int]:
+    def search_index(self) -> dict[str, int]:
         """Each page's name, `GENERATION NUMBER`, and its version."""
-        changed, self._uncatalogued = self._uncatalogued, {}
-        for number, keys in changed.items():
-            added = pages_of(self.records(sorted(keys), set()))
-            listed = [name.split() for name in self.names(CATALOGUE)]
-            for generation in {*added, *(of for of, page in listed if int(page) == number)}:
-                name = f"{generation} {number}"
-                if (page := self.page(name).without(keys) + added.get(generation, Page())).keys:
-                    self.put(CATALOGUE, name, page.to_bytes())
-                else:
-                    self.drop(CATALOGUE, name)
+        self._update_search_index()
         return self.versions(CATALOGUE)
 
     def page(self, name: str) -> Page:
@@ -84,47 +143,57 @@ class Store(Vault):
         except LostError:  # the records say all that it did
             generation, number = name.split()
             keys = [key for key in self.names(FINGER) if page_number(key) == int(number)]
-            return pages_of(self.records(keys, set())).get(generation, Page())
+            return pages_of(self.records(keys)).get(generation, Page())
         return Page.from_bytes(data) if data else Page()
 
-    def catalogue_anew(self) -> None:
+    def rebuild(self) -> None:
+        """Make the directory and the search index anew, and suspend anyone whose entry is gone."""
+        keys = {key for key, _ in self.directory.labels()} | {*self.names(PERSON)}
+        keys |= {owner_of(key)[0] for key in self.names(FINGER)}
+        people = list(filter(None, map(self.person, keys)))
+        self.abandon(DIRECTORY)
+        self.directory = Directory(self)
+        for person in people:
+            held = self.fingers_of(person.key)
+            roles = {finger: role for finger, role in person.roles.items() if finger in held}
+            person = replace(person, roles=roles)
+            if DAMAGED in person.unreadable:
+                groups, suspended = self.starting_groups(), frozenset[Suspension](["hand"])
+                person = replace(person, groups=groups, suspensions=suspended, unreadable=())
+            self.write_person(person)
         self.abandon(CATALOGUE)
         for key in self.names(FINGER):
-            self._changed(FINGER, key)
+            self.reindex(key)
+        self.lost.clear()
 
-    def forget_damage(self) -> None:
-        """The commit writes both files anew."""
-        self.faults.clear()
-        self.drop(SETTING, DAMAGE)
-        self.renew()
+    def _update_search_index(self) -> None:
+        while self._unindexed:
+            number, keys = self._unindexed.popitem()
+            added = pages_of(self.records(sorted(keys)))
+            listed = [name.split() for name in self.names(CATALOGUE)]
+            for generation in {*added, *(of for of, page in listed if int(page) == number)}:
+                name = f"{generation} {number}"
+                kept = [row for row in self.page(name).rows() if row[0] not in keys]
+                if rows := [*kept, *added.get(generation, Page()).rows()]:
+                    self.put(CATALOGUE, name, Page.of(rows).to_bytes())
+                else:
+                    self.drop(CATALOGUE, name)
 
-    def commit(self) -> None:
-        if self._uncatalogued:
-            self.catalogue()
-        super().commit()
-
-    def _changed(self, kind: str, name: str) -> None:
-        if kind == FINGER:
-            self._uncatalogued.setdefault(page_number(name), set()).add(name)
+    def _all(self, kind: str, of_type: type[T]) -> dict[str, T]:
+        found = {}
+        try:
+            keys = sorted(self.listed(kind))
+        except LostError:
+            self.lost.add(describe(kind, ""))
+            return {}
+        for key in keys:
+            try:
+                if value := self.value(kind, key, of_type):
+                    found[key] = value
+            except LostError:
+                self.lost.add(describe(kind, key))
+        return found
 
     @cached_property
-    def _uncatalogued(self) -> dict[int, set[str]]:
+    def _unindexed(self) -> dict[int, set[str]]:
         return {}
-
-
-def require_whole(lost: Collection[str]) -> None:
-    if lost:
-        raise LostError(
-            f"these records are damaged or were tampered with: {', '.join(sorted(lost))}. "
-            "Restore a backup, enrol them again, or run `fpedge delete --damaged`."
-        )
-
-
-def is_of(key: str, user: str, finger: str | None = None) -> bool:
-    person, which = owner_of(key)
-    return person == person_key(user) and finger in (None, which)
-
-
-def not_enrolled(user: str, finger: str | None = None) -> InputError:
-    missing = f"the {finger} of {user}" if finger else user
-    return InputError(f"{missing} is not enrolled. `fpedge list` shows who is.")

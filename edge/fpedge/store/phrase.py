@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from mnemonic import Mnemonic
 
 from fpedge.errors import InputError
-from fpedge.store.cipher import derive
+from fpedge.store.engine.cipher import derive
 
 WORDS = 12
 

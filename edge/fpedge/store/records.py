@@ -3,8 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from fpedge.names import person_key, same_name
-
+FINGER = "finger"  # the kind of entry
 HEADING_BYTES = 1024
 # What a view of each format takes, so that a record's size says nothing of its finger.
 VIEW_BYTES = {1: 2048, 2: 4096}
@@ -14,7 +13,7 @@ VIEWS = ("templates", "mosaics", "carried", "learned")
 
 @dataclass(frozen=True)
 class Record:
-    user: str
+    person: str  # their key; in what the first release wrote, their name
     finger: str
     enrolled: str  # ISO 8601, in UTC
     templates: tuple[bytes, ...] = field(repr=False)  # the enrolled impressions; never changed
@@ -26,41 +25,40 @@ class Record:
 
     @property
     def key(self) -> str:
-        return f"{self.finger} of {person_key(self.user)}"
+        return record_key(self.person, self.finger)
 
     @property
     def views(self) -> tuple[bytes, ...]:
         return self.templates + self.mosaics + self.carried + self.learned
 
-    def belongs_to(self, user: str) -> bool:
-        return same_name(self.user, user)
-
-    def summary(self) -> dict[str, str | int]:
-        return {
-            "user": self.user,
-            "finger": self.finger,
-            "impressions": len(self.templates),
-            "learned": len(self.learned),
-            "enrolled": self.enrolled,
-        }
-
     def to_bytes(self) -> bytes:
+        heading = {"user": self.person, "finger": self.finger, "enrolled": self.enrolled}
+        heading |= {"proxy": self.proxy.hex(), "consent": self.consent}
         sizes = {part: [len(view) for view in getattr(self, part)] for part in VIEWS}
-        heading = json.dumps(vars(self) | sizes | {"proxy": self.proxy.hex()}, ensure_ascii=False)
-        line = heading.encode() + b"\n"
+        line = json.dumps({**heading, **sizes}, ensure_ascii=False).encode() + b"\n"
         views = (view.ljust(VIEW_BYTES[view[FORMAT_AT]], b"\0") for view in self.views)
         return b" " * (-len(line) % HEADING_BYTES) + line + b"".join(views)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Record":
-        at = data.index(b"\n") + 1
-        fields = json.loads(data[:at])
-        views: dict[str, tuple[bytes, ...]] = dict.fromkeys(VIEWS, ())
-        for part in VIEWS:
-            for size in fields[part]:
-                views[part] += (data[at : at + size],)
-                at += VIEW_BYTES[int.from_bytes(data[at + FORMAT_AT : at + FORMAT_AT + 1], "big")]
-        return cls(**fields | views | {"proxy": bytes.fromhex(fields["proxy"])})
+        return read_record(data)[0]
+
+
+def read_record(data: bytes) -> tuple[Record, bytes]:
+    """The record with which `data` begins, and what follows it."""
+    at = data.index(b"\n") + 1
+    fields = json.loads(data[:at])
+    views: dict[str, tuple[bytes, ...]] = dict.fromkeys(VIEWS, ())
+    for part in VIEWS:
+        for size in fields[part]:
+            views[part] += (data[at : at + size],)
+            at += VIEW_BYTES[int.from_bytes(data[at + FORMAT_AT : at + FORMAT_AT + 1], "big")]
+    person = fields.pop("user")
+    return Record(person, **fields | views | {"proxy": bytes.fromhex(fields["proxy"])}), data[at:]
+
+
+def record_key(person: str, finger: str) -> str:
+    return f"{finger} of {person}"
 
 
 def owner_of(key: str) -> tuple[str, str]:

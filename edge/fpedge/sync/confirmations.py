@@ -1,16 +1,14 @@
 """Which doors have yet to confirm a deletion or a suspension."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fpedge.store import Store
-from fpedge.sync.items import Item
+from fpedge.store import Repository
+from fpedge.store.settings import Setting
+from fpedge.sync.changes import Item
 from fpedge.sync.membership import Membership
-
-UNCONFIRMED = "unconfirmed"
 
 
 class Unconfirmed(Struct, frozen=True):
@@ -20,36 +18,29 @@ class Unconfirmed(Struct, frozen=True):
     doors: frozenset[str]  # ids
 
 
-def unconfirmed(store: Store) -> list[Unconfirmed]:
-    return msgspec.convert(store.fact(UNCONFIRMED, []), list[Unconfirmed])
+UNCONFIRMED: Setting[list[Unconfirmed]] = Setting("unconfirmed", list[Unconfirmed], [])
 
 
-def expect(store: Store, own: Membership, user: str, withdrawals: Sequence[Item]) -> None:
-    doors = own.other_doors
-    if new := [
-        Unconfirmed(i.subject, i.kind, user, frozenset(doors - {i.author})) for i in withdrawals
-    ]:
-        _keep(store, [*unconfirmed(store), *new])
+def expect(store: Repository, own: Membership, name: str, withdrawals: Iterable[Item]) -> None:
+    for item in withdrawals:
+        if doors := frozenset(own.other_doors - {item.author}):
+            waiting = store.setting(UNCONFIRMED) or []
+            waiting.append(Unconfirmed(item.subject, item.kind, name, doors))
+            store.set_setting(UNCONFIRMED, waiting)
 
 
-def strike(store: Store, has_it: Callable[[str, str], bool]) -> None:
-    """`has_it` takes a door's id and a subject."""
-    waiting = unconfirmed(store)
-    _keep(
-        store,
-        [
-            replace(w, doors=frozenset(d for d in w.doors if not has_it(d, w.subject)))
-            for w in waiting
-        ],
+def confirm(store: Repository, has_it: Callable[[str, str], bool]) -> None:
+    """Stop waiting for each door that holds the change. `has_it` takes its id and a subject."""
+    waiting = (
+        replace(one, doors=frozenset(door for door in one.doors if not has_it(door, one.subject)))
+        for one in store.setting(UNCONFIRMED)
     )
+    store.set_setting(UNCONFIRMED, [one for one in waiting if one.doors])
 
 
-def forget_name(store: Store, subject: str) -> None:
-    waiting = unconfirmed(store)
-    _keep(
-        store, [replace(w, user="someone erased") if w.subject == subject else w for w in waiting]
-    )
-
-
-def _keep(store: Store, waiting: list[Unconfirmed]) -> None:
-    store.keep(UNCONFIRMED, msgspec.to_builtins([one for one in waiting if one.doors]))
+def forget_names(store: Repository, subjects: set[str]) -> None:
+    waiting = [
+        replace(one, user="someone erased") if one.subject in subjects else one
+        for one in store.setting(UNCONFIRMED)
+    ]
+    store.set_setting(UNCONFIRMED, waiting)

@@ -9,10 +9,10 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
+from fpedge.sync.members import short_hash
 from fpedge.sync.membership import Broker
-from fpedge.sync.roster import short_hash
 
-ALL, ROSTER, JOIN = "all", "roster", "join"  # topics, beside one for each member's id
+ALL, MEMBER_LIST, JOIN = "all", "roster", "join"  # topics, beside one for each member's id
 CONNECTED = ""  # stands for a topic in the inbox
 KEEP_ALIVE, LONGEST_RETRY = 10, 2  # seconds
 MOST_WAITING, LARGEST = 1000, 1 << 25  # what is dropped is asked for again
@@ -42,7 +42,7 @@ class Link:
         self._client.disconnect()  # joining its thread could wait out an attempt to connect
 
     def send(self, topic: str, payload: bytes, surely: bool = False) -> None:
-        sent = self._client.publish(self._prefix + topic, payload, retain=topic == ROSTER)
+        sent = self._client.publish(self._prefix + topic, payload, retain=topic == MEMBER_LIST)
         with suppress(RuntimeError, ValueError):
             sent.wait_for_publish(LONGEST_RETRY if surely else 0)
 

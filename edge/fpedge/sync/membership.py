@@ -2,13 +2,12 @@
 
 from urllib.parse import unquote, urlsplit
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, field, msgpack
 
 from fpedge.errors import InputError
-from fpedge.store import Store
-from fpedge.store.contents import SETTING
-from fpedge.store.people import MEMBERSHIP
-from fpedge.sync.roster import Member, Roster, Secrets, short_hash
+from fpedge.store import Repository
+from fpedge.store.settings import MEMBERSHIP, SETTING
+from fpedge.sync.members import Member, MemberList, Secrets, short_hash
 
 PORTS = {"mqtts": 8883, "mqtt": 1883}
 
@@ -38,41 +37,41 @@ class Broker(Struct, frozen=True):
 
 
 class Membership(Struct, frozen=True):
-    founder: bytes  # the public key that signs rosters
+    founder: bytes  # the public key that signs member lists
     secrets: Secrets
     id: str
     broker: Broker
-    roster: Roster
+    member_list: MemberList = field(name="roster")
 
     @classmethod
-    def of(cls, store: Store) -> "Membership | None":
+    def of(cls, store: Repository) -> "Membership | None":
         data = store.get(SETTING, MEMBERSHIP)
         return msgpack.decode(data, type=cls) if data else None
 
     @classmethod
-    def required(cls, store: Store) -> "Membership":
+    def required(cls, store: Repository) -> "Membership":
         if not (found := cls.of(store)):
             raise InputError("this store is in no site. Run `fpedge site create`, or `site join`.")
         return found
 
-    def keep(self, store: Store) -> None:
+    def keep(self, store: Repository) -> None:
         store.put(SETTING, MEMBERSHIP, msgpack.encode(self))
 
     @property
     def me(self) -> Member:
-        return self.roster.terms.members[self.id]
+        return self.member_list.terms.members[self.id]
 
     @property
     def others(self) -> set[str]:
-        return self.roster.terms.members.keys() - {self.id}
+        return self.member_list.terms.members.keys() - {self.id}
 
     @property
     def other_doors(self) -> set[str]:
-        return {name for name in self.others if not self.roster.terms.members[name].desk}
+        return {name for name in self.others if not self.member_list.terms.members[name].desk}
 
     def may_read_logs(self, member: str) -> bool:
         """Not a door, which could be stolen."""
-        return self.roster.terms.members[member].desk or member == short_hash(self.founder)
+        return self.member_list.terms.members[member].desk or member == short_hash(self.founder)
 
     @property
     def is_founder(self) -> bool:

@@ -4,8 +4,9 @@ import hashlib
 from contextlib import suppress
 
 from fpedge.errors import LostError
-from fpedge.store import Store
-from fpedge.store.vault import SHARED, share_of
+from fpedge.store import Repository
+from fpedge.store.contents import SHARED
+from fpedge.store.engine.vault import share_of
 
 BUCKETS = 64
 
@@ -16,7 +17,7 @@ class Summary:
         self.digests = [_digest(b"")] * BUCKETS
         self._versions: dict[str, int] = {}
 
-    def follow(self, store: Store) -> bool:
+    def follow(self, store: Repository) -> bool:
         """Reads only the subjects that have changed. True if any has."""
         versions, before = store.versions(SHARED), list(self.digests)
         changed = {subject for subject, _ in versions.items() ^ self._versions.items()}

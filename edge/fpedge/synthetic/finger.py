@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from fpedge.arrays import Floats, Integers
-from fpedge.synthetic.dice import Dice, blur
 from fpedge.synthetic.flow import ridge_flow
+from fpedge.synthetic.sampler import Sampler, blur
 from fpedge.synthetic.warp import Warp, resample
 
 SHAPE = (384, 336)  # rows and columns of a finger, with ridges 9 pixels apart
@@ -33,10 +33,10 @@ class Finger:
 
 def grow_finger(flow_seed: int, ridge_seed: int = 0) -> Finger:
     """Fingers with one `flow_seed` look alike, as twins' do, but share no minutiae."""
-    anatomy = Dice(np.random.default_rng([0, flow_seed]), GRID)
+    anatomy = Sampler(np.random.default_rng([0, flow_seed]), GRID)
     normal = (ridge_flow(anatomy, GRID_PERIOD) + np.pi / 2) % np.pi
-    wave = _grow(Dice(np.random.default_rng([1, flow_seed, ridge_seed]), GRID), normal)
-    warp = _uneven_spacing(Dice(anatomy.rng, SHAPE))
+    wave = _grow(Sampler(np.random.default_rng([1, flow_seed, ridge_seed]), GRID), normal)
+    warp = _uneven_spacing(Sampler(anatomy.rng, SHAPE))
     ridges = resample(blur(_crests(wave), 0.45), *warp.sources())
     return Finger(
         ridges=np.clip(ridges * 138, -127, 127).astype(np.int8),
@@ -44,15 +44,15 @@ def grow_finger(flow_seed: int, ridge_seed: int = 0) -> Finger:
     )
 
 
-def _grow(dice: Dice, normal: Floats) -> Floats:
+def _grow(sampler: Sampler, normal: Floats) -> Floats:
     steering = _steering(normal)
-    seeds = dice.rng.random(GRID) < dice.log_between(1.5e-4, 6e-3)
+    seeds = sampler.rng.random(GRID) < sampler.log_between(1.5e-4, 6e-3)
     seeds[GRID[0] // 2, GRID[1] // 2] = True
-    ridges = dice.rng.standard_normal(GRID, dtype=np.float32) * seeds
-    for _ in range(dice.rng.integers(9, 14)):
+    ridges = sampler.rng.standard_normal(GRID, dtype=np.float32) * seeds
+    for _ in range(sampler.rng.integers(9, 14)):
         ridges = _crests(_filter(ridges, steering))
     # Late upsets have no time to heal: they leave lakes, spurs and short ridges.
-    ridges *= 1 - 2.6 * dice.spots(4, 7, rarity=dice.between(2.1, 3.2))
+    ridges *= 1 - 2.6 * sampler.spots(4, 7, rarity=sampler.between(2.1, 3.2))
     for _ in range(2):
         ridges = _crests(_filter(ridges, steering))
     return _filter(ridges, steering)
@@ -111,12 +111,12 @@ def _winding_points(wave: Floats, normal: Floats) -> Floats:
     return np.column_stack([x + 0.5, y + 0.5, direction])[alone].astype(np.float32)
 
 
-def _uneven_spacing(dice: Dice) -> Warp:
+def _uneven_spacing(sampler: Sampler) -> Warp:
     """Enlarge the grid so that ridges are finer at the tip and coarser near the joint."""
     rows, columns = SHAPE
     y, x = np.linspace(0, 1, rows)[:, None], np.linspace(0, 1, columns)
     # Nothing moves at the edges, so the grid's seam stays inside the margin.
     inside = (np.sin(np.pi * y) * np.sin(np.pi * x)).clip(0) ** 0.7
-    dx, dy = (dice.between(1, 5) * dice.blobs(70, 120) * inside for _ in "xy")
-    dy += dice.between(0, 18) * np.sin(np.pi * y)
+    dx, dy = (sampler.between(1, 5) * sampler.blobs(70, 120) * inside for _ in "xy")
+    dy += sampler.between(0, 18) * np.sin(np.pi * y)
     return Warp(np.eye(2) / ZOOM, np.dstack([dx, dy]).astype(np.float32))

@@ -6,8 +6,8 @@ import numpy as np
 
 from fpedge.arrays import Flags, Floats, Grey
 from fpedge.synthetic.clutter import clutter
-from fpedge.synthetic.dice import Dice
 from fpedge.synthetic.finger import Finger
+from fpedge.synthetic.sampler import Sampler
 from fpedge.synthetic.sensor import Sensor, bezel, sense, soil, through_coating
 from fpedge.synthetic.skin import joint_creases, skin_print, steady_print
 from fpedge.synthetic.touch import press, with_tip_only
@@ -43,27 +43,27 @@ def take_impression(
     Moisture (-1 dry to 1 wet) is random unless given, and the sensor optical or capacitive.
     With `steady`, the skin is sound and evenly pressed.
     """
-    dice = Dice(rng, shape)
-    touch = press(dice, finger, scale, wander, turn)
-    if sensor == "coated" and dice.chance(TIP_SHARE):
-        touch = with_tip_only(dice, touch)
+    sampler = Sampler(rng, shape)
+    touch = press(sampler, finger, scale, wander, turn)
+    if sensor == "coated" and sampler.chance(TIP_SHARE):
+        touch = with_tip_only(sampler, touch)
     if moisture is None:
         moisture = rng.triangular(-1.25, 0, 1.25)
     # A coating hides the fine grain of the skin.
-    sound = steady or (sensor == "coated" and dice.chance(0.5))
-    mark = (steady_print if sound else skin_print)(dice, touch, moisture)
+    sound = steady or (sensor == "coated" and sampler.chance(0.5))
+    mark = (steady_print if sound else skin_print)(sampler, touch, moisture)
     if sensor == "coated":
-        if dice.chance(JOINT_SHARE):
-            mark *= 1 - joint_creases(dice)
-        mark = through_coating(dice, mark, touch.ridges, touch.depth)
+        if sampler.chance(JOINT_SHARE):
+            mark *= 1 - joint_creases(sampler)
+        mark = through_coating(sampler, mark, touch.ridges, touch.depth)
     bare = np.clip(1 - touch.depth / 8, 0, 1)
-    mark = soil(dice, mark, touch.ridges[::-1], bare)
-    if dice.chance(0.12):
-        mark += dice.log_between(0.05, 0.6) * clutter(dice) * (0.15 + 0.85 * bare)
-    image = sense(dice, mark, sensor or _any_sensor(dice))
+    mark = soil(sampler, mark, touch.ridges[::-1], bare)
+    if sampler.chance(0.12):
+        mark += sampler.log_between(0.05, 0.6) * clutter(sampler) * (0.15 + 0.85 * bare)
+    image = sense(sampler, mark, sensor or _any_sensor(sampler))
     mask = touch.depth > RIM
-    if dice.chance(0.12):
-        hidden = bezel(dice)
+    if sampler.chance(0.12):
+        hidden = bezel(sampler)
         image[hidden] = rng.choice([0, 255, int(rng.integers(256))])
         mask &= ~hidden
     return Impression(image, mask, touch.ridges * mask, touch.minutiae, _on(mask, touch.minutiae))
@@ -71,9 +71,9 @@ def take_impression(
 
 def empty_scene(rng: np.random.Generator, shape: tuple[int, int] = (360, 320)) -> Impression:
     """A picture with no finger in it: noise, drops, cloth, writing or shapes."""
-    dice = Dice(rng, shape)
+    sampler = Sampler(rng, shape)
     return Impression(
-        image=sense(dice, clutter(dice), _any_sensor(dice)),
+        image=sense(sampler, clutter(sampler), _any_sensor(sampler)),
         mask=np.zeros(shape, bool),
         ridges=np.zeros(shape, np.float32),
         minutiae=np.zeros((0, 3), np.float32),
@@ -81,8 +81,8 @@ def empty_scene(rng: np.random.Generator, shape: tuple[int, int] = (360, 320)) -
     )
 
 
-def _any_sensor(dice: Dice) -> Sensor:
-    return "optical" if dice.chance(OPTICAL_SHARE) else "capacitive"
+def _any_sensor(sampler: Sampler) -> Sensor:
+    return "optical" if sampler.chance(OPTICAL_SHARE) else "capacitive"
 
 
 def _on(mask: Flags, minutiae: Floats) -> Flags:

@@ -24,14 +24,14 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from fpedge.store.keyring import Keyring
+from fpedge.store.keys import Keys
 from PIL import Image
 
 import fpedge
 from fpedge.cli.main import run
 from fpedge.inference.manifest import SHIPPED
 from fpedge.store import Site
-from fpedge.store.keyring import Keyring
-from fpedge.store.keys import Keys
 from fpedge.synthetic.samples import sample_images
 from fpedge_sensors.simulators import simulate
 

@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 
 from fpedge.arrays import Floats
-from fpedge.cores import on_every_core
 from fpedge.errors import InputError
 from fpedge.evaluation.conditions import AS_TAKEN, Conditions
 from fpedge.evaluation.dataset import Dataset
@@ -18,6 +17,7 @@ from fpedge.imaging.files import load_scan
 from fpedge.inference.loading import current_networks
 from fpedge.recognition.contract import EMBEDDING_SIZE, PATCH_FEATURES, TEXTURE_FEATURES
 from fpedge.recognition.extractor import extract
+from fpedge.system.parallel import on_every_core
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config
 from fpedge_training.embedding_fit import pooled_fingers, solve

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from fpedge.arrays import Floats, Integers
-from fpedge.cores import on_every_core
 from fpedge.evaluation.dataset import Dataset
 from fpedge.evaluation.rates import Pairs
+from fpedge.fingerprints.sample import Sample
 from fpedge.inference.loading import current_networks
 from fpedge.proxy import glyphs, hfom
 from fpedge.recognition.contract import DESCRIPTOR_BITS, MOST_MINUTIAE
-from fpedge.workflows.sample import Sample
+from fpedge.system.parallel import on_every_core
 from fpedge_training import classifier
 from fpedge_training.erasure import eraser
 from fpedge_training.labelled import SIDE, Labelled

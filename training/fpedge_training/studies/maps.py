@@ -6,11 +6,11 @@ import numpy as np
 from skimage.metrics import structural_similarity
 
 from fpedge.arrays import Flags, Floats, Grey
-from fpedge.cores import on_every_core
 from fpedge.evaluation.dataset import Dataset
 from fpedge.evaluation.plots import plain_text
+from fpedge.fingerprints.sample import Sample, best_first
 from fpedge.proxy import glyphs, hfom
-from fpedge.workflows.sample import Sample, best_first
+from fpedge.system.parallel import on_every_core
 from fpedge_training.studies.findings import Findings, Row
 
 STACK, MOST_COMPARED = 10, 40

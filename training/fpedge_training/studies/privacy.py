@@ -11,8 +11,8 @@ import torch
 from torch import nn
 
 from fpedge.arrays import Floats, Integers
-from fpedge.cores import on_every_core
 from fpedge.evaluation.dataset import Dataset
+from fpedge.system.parallel import on_every_core
 from fpedge_training import classifier
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config

@@ -17,14 +17,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fpedge.arrays import Floats, Grey, Integers
-from fpedge.cores import on_every_core
 from fpedge.errors import InputError
 from fpedge.evaluation.dataset import Dataset
+from fpedge.fingerprints.sample import Sample
 from fpedge.imaging.files import ImageSource
 from fpedge.proxy import glyphs, hfom
 from fpedge.quality.skin import CONDITIONS
-from fpedge.sheets import read_sheet
-from fpedge.workflows.sample import Sample
+from fpedge.system.parallel import on_every_core
+from fpedge.system.spreadsheets import Sheet
 from fpedge_training import classifier
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config
@@ -100,10 +100,16 @@ def _labelled(path: Path, sets: list[Dataset]) -> list[tuple[Any, int, str]]:
         for file, finger in zip(one.files, one.fingers, strict=True)
     }
     found = []
-    for line, row in read_sheet(path, ("image", "condition")):
-        if (condition := row["condition"].lower()) not in CONDITIONS:
-            raise InputError(f"{path}, line {line}: use one of {', '.join(CONDITIONS)}.")
-        if known := files.get(row["image"].replace("\\", "/")):
+    needed = {"image", "condition"}
+    with path.open("rb") as labels:
+        sheet = Sheet(
+            labels, str(path), lambda row: needed <= {*map(str.lower, row)}, "image and condition"
+        )
+    for line, cells in sheet.rows():
+        row = dict(zip(map(str.lower, sheet.headings), cells, strict=False))
+        if (condition := row.get("condition", "").lower()) not in CONDITIONS:
+            raise sheet.mistake(line, f"use one of {', '.join(CONDITIONS)}.")
+        if known := files.get(row.get("image", "").replace("\\", "/")):
             found.append((known[0], CONDITIONS.index(condition), known[1]))
     return on_every_core(lambda one: (_described(one[0]), *one[1:]), found, "reading prints")
 

@@ -1,0 +1,70 @@
+"""Start and end dates, as people write them, in the system's time zone."""
+
+from datetime import date, datetime, time, timedelta, timezone
+from time import tzset
+
+from fpedge.errors import InputError
+
+FIRST_YEAR = 1900  # an earlier one is a slip, such as 0027 for 2027
+
+
+def parse_start(text: str) -> datetime:
+    """In UTC. A date means the start of that day."""
+    return _parse(text, timedelta(0))
+
+
+def parse_end(text: str) -> datetime:
+    """In UTC. A date means the end of that day."""
+    return _parse(text, timedelta(days=1))
+
+
+def describe_start(start: datetime) -> str:
+    return _on_the_wall(start).removesuffix(" 00:00")
+
+
+def describe_end(end: datetime) -> str:
+    """As it was typed: the last day, if access ends with that day."""
+    last = local(end - timedelta(seconds=1))
+    return last.date().isoformat() if last.time() == time(23, 59, 59) else _on_the_wall(end)
+
+
+def describe_time(text: str) -> str:
+    """A time that `iso` wrote, by the clock on the wall."""
+    return _on_the_wall(datetime.fromisoformat(text))
+
+
+def local(moment: datetime) -> datetime:
+    tzset()  # the zone may have been changed since this process began
+    return moment.astimezone()
+
+
+def iso(moment: datetime) -> str:
+    """ISO 8601 in UTC, as JSON and the log give a time."""
+    return moment.astimezone(timezone.utc).isoformat(timespec="seconds")
+
+
+def _on_the_wall(moment: datetime) -> str:
+    return local(moment).replace(tzinfo=None).isoformat(" ", "minutes")
+
+
+def _parse(text: str, after_a_date: timedelta) -> datetime:
+    text = text.strip()
+    try:
+        if len(text) <= len("2000-01-01"):
+            given = datetime.combine(date.fromisoformat(text) + after_a_date, time())
+        else:
+            given = datetime.fromisoformat(text).replace(microsecond=0)
+        if given.year < FIRST_YEAR:
+            raise ValueError
+        return given.astimezone(timezone.utc) if given.tzinfo else _first_at_or_after(given)
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{text[:40]!r} is not a date. Write it as 2027-03-31, or '2027-03-31 18:00'."
+        ) from None
+
+
+def _first_at_or_after(wall: datetime) -> datetime:
+    """A time that summer time skips has two readings, and one of them is an hour early."""
+    tzset()
+    readings = [wall.replace(fold=fold).astimezone(timezone.utc) for fold in (0, 1)]
+    return min(one for one in readings if one.astimezone().replace(tzinfo=None) >= wall)

@@ -1,0 +1,80 @@
+"""What happens at a door or to its store, as the log keeps it."""
+
+from enum import Enum
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from fpedge.access.dates import iso
+from fpedge.access.model import Moment, Person
+
+
+class Kind(str, Enum):
+    """The kinds of event."""
+
+    OPENED = "opened"
+    VERIFIED = "verified"  # `verify` would have let them in; it moves no lock
+    SIGNAL = "signal"
+    DURESS = "duress"
+    DENIED = "denied"
+    UNKNOWN = "unknown"
+    PAUSED = "paused"
+    HELD_OPEN = "held_open"
+    FAULT = "fault"
+    MENDED = "mended"
+    STARTED = "started"
+    STOPPED = "stopped"
+    ADDED = "added"
+    RENAMED = "renamed"
+    ENROLLED = "enrolled"
+    DELETED = "deleted"
+    ACCESS = "access"
+    SCHEDULE = "schedule"
+    GROUP = "group"
+    PAIRED = "paired"
+    PAGE = "page"
+    EXPORTED = "exported"
+    ERASED = "erased"
+    BACKED_UP = "backed_up"
+    RESTORED = "restored"
+    ROTATED = "rotated"
+    REPAIRED = "repaired"
+    MODEL = "model"
+    SITE = "site"
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+SIGHTINGS = frozenset({Kind.OPENED, Kind.VERIFIED, Kind.SIGNAL, Kind.DENIED})
+
+
+class Event(Struct, frozen=True, array_like=True, gc=False):
+    """One entry of the log."""
+
+    event: Kind
+    time: str  # ISO 8601, in UTC
+    certain: bool  # of the time
+    user: str | None = None  # their name
+    finger: str | None = None
+    where: str | None = None  # the door and its reader, or who made a change
+    detail: str | None = None
+    number: int = 0  # given when it is written
+    person: str | None = None  # their key, by which the entry follows a rename
+
+    @classmethod
+    def at(
+        cls,
+        now: Moment,
+        kind: Kind,
+        person: Person | None = None,
+        finger: str | None = None,
+        where: str | None = None,
+        detail: str | None = None,
+    ) -> "Event":
+        name, key = (person.name, person.key) if person else (None, None)
+        return cls(kind, iso(now.time), now.trusted, name, finger, where, detail, person=key)
+
+    def fields(self) -> dict[str, object]:
+        """As programs see it."""
+        return {name: value for name, value in asdict(self).items() if name != "person"}

@@ -1,0 +1,1 @@
+"""Each change that an owner can make, written once for every interface."""

@@ -1,0 +1,131 @@
+"""Write a backup, holding the store only for moments, and never while the file is written."""
+
+import itertools
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime, timezone
+from pathlib import Path
+
+from msgspec import json
+
+from fpedge.access.dates import iso
+from fpedge.access.events import Kind
+from fpedge.errors import InputError, LostError
+from fpedge.store import Location, Repository, phrase, settings
+from fpedge.store.backup_file import RELEASED_VERSION, BackupWriter, Heading
+from fpedge.store.engine.vault import describe, kind_of
+from fpedge.store.records import FINGER
+from fpedge.store.search_index import CATALOGUE
+from fpedge.store.touches import TOUCH
+from fpedge_sensors.files import drafted
+
+LOST = "lost"  # the kind of entry that names what was too damaged to go in
+BATCH_BYTES = 4 << 20  # that are read under one hold of the lock
+
+Name = tuple[str, str]  # of an entry: its kind, and its own; or a lost index and ""
+
+logger = logging.getLogger(__name__)
+
+
+def back_up(
+    location: Location,
+    file: Path,
+    show: Callable[[str | None, int], None],
+    new_phrase: bool = False,
+) -> list[str]:
+    """Returns what was too damaged to go in. `show` gets any new phrase, and the fingers' count."""
+    with location.open(write=True) as store:  # a released store is upgraded first
+        store.require_seal()
+        known = None if new_phrase else store.setting(settings.RECOVERY_KEY)
+        origin = store.origin
+    is_released = _require_replaceable(file, origin)
+    words = None if known else phrase.new_phrase()
+    recipient = phrase.public_key(words) if words else str(known)
+    made = iso(datetime.now(timezone.utc))
+    with drafted(file) as draft, draft.open("wb") as output:
+        writer, copy = BackupWriter(output, recipient, origin), _Copy()
+        for (kind, name), value in copy.entries(location):
+            writer.add(kind, name, value)
+        for name, path in location.settings.items():
+            if path.exists():
+                writer.add(settings.SETTINGS_FILE, name, path.read_bytes())
+        own = {settings.RECOVERY_KEY.name: recipient, settings.LAST_BACKUP.name: made}
+        for name, text in (own | {settings.ORIGIN.name: origin}).items():
+            writer.add(settings.SETTING, name, json.encode(text))
+        writer.add(LOST, "", json.encode(sorted(copy.lost)))
+        writer.finish(made)
+        # Shown before it takes effect: no backup may depend on a phrase that nobody saw.
+        show(words, sum(kind == FINGER for kind, _ in copy.versions.keys() - copy.lost))
+        if is_released:
+            _set_aside(file)
+    with location.open(write=True) as store:
+        if words:
+            store.set_setting(settings.RECOVERY_KEY, recipient)
+        store.set_setting(settings.LAST_BACKUP, made)
+        store.note(Kind.BACKED_UP, detail="under a new phrase" if words else None)
+        return [store.directory.with_names(describe(*name)) for name in sorted(copy.lost)]
+
+
+class _Copy:
+    """Reads a store in batches, and then what changed meanwhile, until it is of one moment."""
+
+    def __init__(self) -> None:
+        self.versions: dict[Name, int] = {}  # of what has been read
+        self.lost: set[Name] = set()
+
+    def entries(self, location: Location) -> Iterator[tuple[Name, bytes | None]]:
+        """None withdraws an entry that came earlier."""
+        waiting: list[Name] = []
+        is_last = False
+        while not is_last:
+            with location.open() as store:
+                is_last = not waiting
+                waiting = waiting or self._differing(store)
+                batch, size = [], 0
+                while waiting and size < BATCH_BYTES:
+                    batch.append((name := waiting.pop(), value := self._read(store, name)))
+                    size += len(value or b"")
+                is_last &= not waiting
+            yield from batch
+
+    def _differing(self, store: Repository) -> list[Name]:
+        now: dict[Name, int] = {}
+        self.lost = {name for name in self.lost if name[1]}
+        for index in store.indexes():
+            if (kind := kind_of(index)) not in (CATALOGUE, TOUCH):
+                try:
+                    now |= {(kind, name): row for name, row in store.listed(index).items()}
+                except LostError:
+                    self.lost.add((index, ""))
+        return sorted({name for name, _ in now.items() ^ self.versions.items()})
+
+    def _read(self, store: Repository, name: Name) -> bytes | None:
+        self.versions.pop(name, None)
+        self.lost.discard(name)
+        try:
+            if not (version := store.version(*name)):
+                return None
+            self.versions[name] = version
+            return store.get(*name)
+        except LostError:
+            self.lost.add(name)
+            return None
+
+
+def _require_replaceable(file: Path, origin: str) -> bool:
+    """Returns whether it is a backup of the first release, which does not say whose it is."""
+    with suppress(FileNotFoundError), file.open("rb") as earlier:
+        if not (heading := Heading.read(earlier)):
+            raise InputError(f"{file} exists, and is not a backup. Name a new file.")
+        if heading.version == RELEASED_VERSION:
+            return True
+        if not heading.is_from(origin):
+            raise InputError(f"{file} is a backup of another store. Name a new file.")
+    return False
+
+
+def _set_aside(file: Path) -> None:
+    names = (Path(f"{file}.before-upgrade{f'-{n}' if n > 1 else ''}") for n in itertools.count(1))
+    file.rename(aside := next(name for name in names if not name.exists()))
+    logger.warning("%s held a backup from before the upgrade, which is now %s.", file, aside)

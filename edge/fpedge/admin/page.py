@@ -1,0 +1,80 @@
+"""Who may see the owner's view: its password, and its certificate for the LAN."""
+
+import hmac
+import secrets
+import socket
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime, timedelta, timezone
+
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+from fpedge.access.events import Kind
+from fpedge.errors import InputError
+from fpedge.store import Location
+from fpedge.store.engine.keys import stretch
+from fpedge.store.settings import CERTIFICATE, PASSWORD
+
+SHORTEST = 8
+COST = 1 << 14  # 16 MB; the hash is encrypted too
+VALID = timedelta(days=825)  # the most that Apple's devices accept
+
+
+def set_password(location: Location, password: str) -> None:
+    if len(password) < SHORTEST:
+        raise InputError(f"the password is too short. Use {SHORTEST} characters or more.")
+    kept = (salt := secrets.token_hex(16)), _hashed(password, salt)
+    with location.open(write=True) as store:
+        store.set_setting(PASSWORD, kept)
+        store.note(Kind.PAGE, detail="a new password")
+
+
+def is_password(kept: tuple[str, str], typed: str) -> bool:
+    return hmac.compare_digest(_hashed(typed, kept[0]), kept[1])
+
+
+def set_lan(location: Location, wanted: bool, lan_names: Iterable[str]) -> None:
+    certificate = _self_signed(host_names(lan_names)) if wanted else None
+    with location.open(write=True) as store:
+        store.set_setting(CERTIFICATE, certificate)
+        store.note(Kind.PAGE, detail="opened to the LAN" if wanted else "closed to the LAN")
+
+
+def host_names(lan_names: Iterable[str]) -> list[str]:
+    """The names that the page answers to on the LAN."""
+    host = socket.gethostname().lower()
+    return [*(name.lower() for name in lan_names), f"{host.partition('.')[0]}.local", host]
+
+
+def digest(pem: str) -> str:
+    return x509.load_pem_x509_certificate(pem.encode()).fingerprint(SHA256()).hex(":").upper()
+
+
+def _hashed(password: str, salt: str) -> str:
+    typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
+    return stretch(typed, bytes.fromhex(salt), COST).hex()
+
+
+def _self_signed(hosts: list[str]) -> str:
+    key, since = (
+        ec.generate_private_key(ec.SECP256R1()),
+        datetime.now(timezone.utc) - timedelta(days=1),
+    )
+    name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "fpedge")])
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
+        .not_valid_before(since)
+        .not_valid_after(since + VALID)
+        .add_extension(x509.SubjectAlternativeName(map(x509.DNSName, hosts)), critical=False)
+        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        .sign(key, SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return (certificate.public_bytes(pem) + private).decode()

@@ -1,0 +1,147 @@
+"""Apply a roster: add the people who are new, and change those whom it lists."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from fpedge.access.description import describe_access
+from fpedge.access.model import Person, Suspension
+from fpedge.access.names import fold_id, fold_name
+from fpedge.admin.changes import changed, new_person
+from fpedge.admin.roster import Roster, Row, duplicate
+from fpedge.errors import InputError
+from fpedge.store import Location, Repository
+
+MANY, ONE_IN = 50, 10  # a whole list that suspends so many, or more than this share, is doubted
+
+
+class Outcome(NamedTuple):
+    result: Literal["added", "changed", "unchanged", "absent"]
+    before: Person | None
+    after: Person
+    access: str = ""  # what they may now do, in plain words
+
+
+@dataclass
+class Unconfirmed(Exception):
+    """The roster does something that may be a mistake. Nothing was changed."""
+
+    questions: list[str]
+
+
+def import_people(
+    location: Location,
+    roster: Roster,
+    whole_list: bool = False,
+    dry_run: bool = False,
+    confirmed: Collection[str] | Literal["all"] = (),
+) -> list[Outcome]:
+    """All rows are applied, or none. To go on after `Unconfirmed`, pass its questions back."""
+    with location.open(write=not dry_run) as store:
+        outcomes, questions = [], []
+        for row, key in zip(roster.rows, _match(store, roster), strict=True):
+            try:
+                outcomes.append(outcome := _apply(store, row, key, whole_list))
+            except InputError as error:
+                raise _mistake(roster, row, error) from error
+            if outcome.before and outcome.before.name != outcome.after.name:
+                questions.append(
+                    f"Is {outcome.after.name} the same person as {outcome.before.name}, who has "
+                    f"the id {outcome.before.id}? They would keep that person's fingers."
+                )
+        listed = {outcome.after.key for outcome in outcomes}
+        known = sum(outcome.before is not None for outcome in outcomes)
+        absent = [
+            _absent(store, one, whole_list) for one in store.people() if one.key not in listed
+        ]
+        count = sum(outcome.result == "changed" for outcome in absent)
+        if count and (not known or count >= MANY or count > max(1, (known + len(absent)) / ONE_IN)):
+            questions.append(f"Suspend {count} person(s) who are not in {roster.source}?")
+        if not dry_run and confirmed != "all" and not {*questions} <= {*confirmed}:
+            raise Unconfirmed(questions)
+        rules = store.rules()
+        return [
+            outcome._replace(access=describe_access(outcome.after, rules, store.now))
+            for outcome in outcomes + absent
+        ]
+
+
+def _match(store: Repository, roster: Roster) -> list[str | None]:
+    """For each row, the key of its person; None if they are new. Ids are matched first."""
+    found: list[str | None] = [None] * len(roster.rows)
+    lines: dict[str, int] = {}  # by key
+    for match in (_by_id, _by_name):
+        for at, row in enumerate(roster.rows):
+            try:
+                if not found[at] and (key := match(store, row)):
+                    if key in lines:
+                        who = store.directory.name(key)
+                        raise InputError(duplicate(who, roster.source, lines[key]))
+                    found[at], lines[key] = key, row.line
+            except InputError as error:
+                raise _mistake(roster, row, error) from error
+    with_ids = {fold_name(row.name): row.line for row in roster.rows if row.name and row.member_id}
+    for row, key in zip(roster.rows, found, strict=True):
+        if not (key or row.member_id) and (line := with_ids.get(fold_name(row.name or ""))):
+            raise _mistake(roster, row, duplicate(row.name, roster.source, line))
+    return found
+
+
+def _by_id(store: Repository, row: Row) -> str | None:
+    keys = store.directory.with_id(row.member_id) if row.member_id else []
+    if len(keys) > 1:
+        raise InputError(f"{len(keys)} people have the id {row.member_id}. See `fpedge people`.")
+    return keys[0] if keys else None
+
+
+def _by_name(store: Repository, row: Row) -> str | None:
+    """A new id goes to a namesake only if they have none: ids tell two people apart."""
+    if not row.name:
+        raise InputError(f"nobody has the id {row.member_id}, and the row has no name to add.")
+    if not row.member_id:
+        return store.directory.find(row.name)
+    labels = {key: store.directory.label(key) for key in store.directory.named(row.name)}
+    keys = [key for key, label in labels.items() if label and not label.member_id]
+    if len(keys) > 1:
+        raise InputError(f"{len(keys)} people are called {row.name}. Give each an id first.")
+    return keys[0] if keys else None
+
+
+def _apply(store: Repository, row: Row, key: str | None, whole_list: bool) -> Outcome:
+    before = store.person(key) if key else None
+    person = before or new_person(store, row.name or "")
+    renamed = row.name and fold_name(row.name) != fold_name(person.name)
+    new_id = row.member_id and not (person.member_id or fold_id(row.member_id) == person.id)
+    changes = replace(
+        row.limits,
+        name=row.name if renamed else UNSET,
+        member_id=row.member_id if new_id else UNSET,
+    )
+    suspensions = set[Suspension](person.suspensions)
+    if whole_list or row.suspended is not None:
+        suspensions.discard("absence")
+    if row.suspended:
+        suspensions.add("roster")
+    elif row.suspended is not None:
+        suspensions.discard("roster")
+    after = changed(store, person, changes)
+    if suspensions != person.suspensions:
+        after = replace(after, suspensions=frozenset(suspensions))
+    if after == before:
+        return Outcome("unchanged", before, after)
+    store.save_person(after)
+    return Outcome("changed" if before else "added", before, after)
+
+
+def _absent(store: Repository, person: Person, whole_list: bool) -> Outcome:
+    if not whole_list or "absence" in person.suspensions:
+        return Outcome("absent", person, person)
+    store.save_person(after := replace(person, suspensions=person.suspensions | {"absence"}))
+    return Outcome("changed", person, after)
+
+
+def _mistake(roster: Roster, row: Row, cause: object) -> InputError:
+    return InputError(f"{roster.source}, line {row.line}: {cause} Nothing was changed.")

@@ -1,0 +1,308 @@
+"""Restore a backup. Over a store that is in use, nobody gets more than they have now."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from msgspec import json
+from msgspec.structs import replace
+
+from fpedge.access.comparison import widens
+from fpedge.access.description import describe_access, describe_group, list_limits
+from fpedge.access.events import Kind
+from fpedge.access.model import Person, Rules
+from fpedge.admin.backup import LOST
+from fpedge.admin.repair import mend
+from fpedge.errors import InputError, LostError
+from fpedge.store import Location, Repository, log, migrations, settings
+from fpedge.store.backup_file import RELEASED_VERSION, Backup
+from fpedge.store.clock import MARK, Mark
+from fpedge.store.contents import DAMAGED, SHARED
+from fpedge.store.engine.vault import kind_of
+from fpedge.store.records import record_key
+from fpedge.store.settings import (
+    FAILURES,
+    MEMBERSHIP,
+    RECENT,
+    SETTING,
+    SETTINGS_FILE,
+    STANDING,
+    Standing,
+)
+from fpedge.store.touches import TOUCH, forget_deleted
+from fpedge_sensors.files import write_whole
+
+# Which of the backup's settings files are written. `if_new` is for a store that is not in use.
+Files = Literal["all", "if_new", "if_missing", "none"]
+
+
+@dataclass(frozen=True)
+class Restored:
+    """One person, as the restore leaves them."""
+
+    person: Person
+    fingers: list[str]
+    regained: bool  # the store that was here did not have all of those fingers
+    access: str  # what they may now do, in plain words
+    change: str | None  # how they differ from how they were
+
+
+@dataclass
+class Report:
+    people: list[Restored] = field(default_factory=list)
+    removed: list[Person] = field(default_factory=list)  # who were added since the backup
+    notes: list[str] = field(default_factory=list)  # every other difference
+
+
+@dataclass(frozen=True)
+class _State:
+    """Who could enter before the restore."""
+
+    people: dict[str, Person]
+    impressions: dict[str, dict[str, int | None]]  # a hash for each finger; None if it is damaged
+    rules: Rules
+
+
+def restore(
+    location: Location, backup: Backup, overwrite: bool, dry_run: bool, files: Files = "if_new"
+) -> Report:
+    """All or nothing. A dry run does the same, and keeps none of it."""
+    report = Report()
+    with location.open(write=not dry_run, anew=True) as store:
+        in_use, unreadable = _is_in_use(store), location.exists() and not store.seal
+        before = _state_of(store)
+        if (before.people or unreadable) and not (overwrite or dry_run):
+            raise InputError(f"{location.folder} holds a store. Add --replace to replace it.")
+        if unreadable:
+            report.notes.append(
+                "The store that was here cannot be opened, so whoever was deleted or suspended "
+                "since the backup is not known. Check everyone."
+            )
+        kept = _loaded(backup, store)
+        _replace_contents(store, kept, in_use, report)
+        _choose_files(location, store, "none" if in_use and files != "all" else files, report)
+        _limit(store, before if in_use else None, report)
+        store.note(Kind.RESTORED, detail=f"the backup of {backup.made}")
+        if (in_use or unreadable) and not dry_run:
+            store.snapshot("before-restore")
+    if not dry_run:
+        write_settings_files(location)
+    return report
+
+
+def write_settings_files(location: Location) -> None:
+    """They are restored into the store with all else, and written out from there."""
+    with location.open() as store:
+        waiting = {name: store.get(SETTINGS_FILE, name) for name in store.names(SETTINGS_FILE)}
+    for name, data in waiting.items():
+        if (path := location.settings.get(name)) and data is not None:
+            if _differs(path, data):
+                write_whole(Path(f"{path}.before-restore"), path.read_bytes())
+            write_whole(path, data)
+    if waiting:
+        with location.open(write=True) as store:
+            for name in waiting:
+                store.drop(SETTINGS_FILE, name)
+
+
+def _is_in_use(store: Repository) -> bool:
+    with suppress(LostError):
+        return store.has(SETTING, settings.HAS_HELD_PEOPLE.name) or store.has(SETTING, MEMBERSHIP)
+    return True
+
+
+def _state_of(store: Repository) -> _State:
+    people = {person.key: person for person in store.people()}
+    impressions: dict[str, dict[str, int | None]] = {}
+    for key in people:
+        impressions[key] = {}
+        with suppress(LostError):
+            for finger in store.fingers_of(key):
+                record = store.record(record_key(key, finger))
+                impressions[key][finger] = hash(record.templates) if record else None
+    return _State(people, impressions, store.rules())
+
+
+def _loaded(backup: Backup, present: Repository) -> Repository:
+    """The backup as a store in memory, in today's format, with what it lacks listed as lost."""
+    kept = Repository.in_memory()
+    for (kind, name), value in backup.entries.items():
+        if kind != LOST:
+            kept.put(kind, name, value)
+    for kind, name in json.decode(backup.entries.get((LOST, ""), b"[]")):
+        if name:
+            kept.put_lost(kind, name)
+    if backup.version == RELEASED_VERSION:
+        origin = present.name
+        with suppress(LostError):
+            origin = present.origin
+        migrations.migrate_backup(kept, origin)
+    return kept
+
+
+def _replace_contents(store: Repository, kept: Repository, in_use: bool, report: Report) -> None:
+    """People, fingers and rules come from the backup. What the device has decided since stays."""
+    present_id, restored_id = _member_id(store), _member_id(kept)
+    if present_id and present_id != restored_id:
+        raise InputError(
+            f"that backup is not of {store.setting(STANDING).door} in this site, so nothing was "
+            "restored. Run `fpedge site leave` first."
+        )
+    has_left = in_use and not _was_in_site(store)
+    staying = {SETTING, RECENT, TOUCH, FAILURES}
+    if present_id or (in_use and not has_left and restored_id):
+        staying.add(SHARED)
+    if keeps_log := _log_continues(store, kept):
+        staying.add(log.LOG)
+    later_mark = _later_mark(store, kept)
+    lost = store.audit([index for index in store.indexes() if kind_of(index) in staying])
+    for index in store.indexes():
+        if kind_of(index) not in staying or (index, "") in lost:
+            store.abandon(index)
+    store.forget_decoded()
+    for kind in kept.kinds():
+        for name in kept.names(kind):
+            if kind == SETTING:
+                wanted = _restores_setting(store, name, in_use, (kind, name) in lost)
+            elif kind == RECENT:
+                wanted = name == log.LOG and not keeps_log
+            else:
+                wanted = kind not in staying and not (kind == SHARED and has_left)
+            if wanted:
+                store.put(kind, name, kept.reader(kind, name))
+    if later_mark:
+        store.set_setting(MARK, later_mark)
+    if has_left and restored_id:
+        report.notes.append("This door has left its site since the backup, and stays out of it.")
+    elif restored_id and not present_id:
+        store.put(SETTING, MEMBERSHIP, kept.reader(SETTING, MEMBERSHIP))
+        store.set_setting(STANDING, Standing(awaiting=True))
+    elif not in_use and _was_in_site(kept):
+        store.set_setting(STANDING, Standing("unknown", awaiting=True))
+    damaged = [name for name in store.audit(store.indexes()) if name[0] != TOUCH]
+    report.notes += mend(store, [*damaged, *(name for name in lost if not name[1])], stale=True)
+    forget_deleted(store)
+    if store.setting(STANDING).awaiting:
+        report.notes.append(
+            "This door awaits its site: it opens for nobody until it has caught up with another "
+            "member. If none is left, run `fpedge site trust-backup`."
+        )
+
+
+def _restores_setting(store: Repository, name: str, in_use: bool, is_lost: bool) -> bool:
+    """A password or phrase that was changed since, or may have been, must not come back."""
+    if name in (settings.DAMAGE.name, MEMBERSHIP):
+        return False
+    if in_use:
+        return is_lost and name in (settings.PAIRED.name, settings.ORIGIN.name)
+    return name == settings.ORIGIN.name or not store.has(SETTING, name)
+
+
+def _member_id(store: Repository) -> str | None:
+    from fpedge.sync.membership import Membership
+
+    with suppress(LostError):
+        return own.id if (own := Membership.of(store)) else None
+    return None
+
+
+def _was_in_site(store: Repository) -> bool:
+    """If that cannot be told, it may have been."""
+    with suppress(LostError):
+        return store.has(SETTING, MEMBERSHIP) or store.setting(STANDING).in_site
+    return True
+
+
+def _log_continues(store: Repository, kept: Repository) -> bool:
+    """Whether the store's log is whole, and goes on from the backup's. It then stays."""
+    last = [(event.number, event.time, event.event) for event in log.all_events(kept)][-1:]
+    with suppress(LostError):
+        events, lost = log.search(store, log.Filter())
+        return not lost and any((e.number, e.time, e.event) in last for e in events)
+    return False
+
+
+def _later_mark(store: Repository, kept: Repository) -> Mark | None:
+    """Were the clock's mark to go back, a guest who has expired could enter again."""
+    marks = []
+    for one in (store, kept):
+        with suppress(LostError):
+            marks.append(one.setting(MARK))
+    trusted = [mark for mark in marks if mark and mark.trusted_at is not None]
+    return max(trusted, key=Mark.counted, default=None)
+
+
+def _choose_files(location: Location, store: Repository, files: Files, report: Report) -> None:
+    for name in store.names(SETTINGS_FILE):
+        path, data = location.settings.get(name), store.get(SETTINGS_FILE, name) or b""
+        if path and files != "none" and not (files == "if_missing" and path.exists()):
+            continue
+        store.drop(SETTINGS_FILE, name)
+        if path and (not path.exists() or _differs(path, data)):
+            report.notes.append(f"{path} was left as it is. Add --settings to restore it too.")
+
+
+def _differs(path: Path, data: bytes) -> bool:
+    return path.exists() and path.read_bytes() != data
+
+
+def _limit(store: Repository, before: _State | None, report: Report) -> None:
+    """Suspend whoever the backup would give more than they had, and list every difference."""
+    after = _state_of(store)
+    for key, person in after.people.items():
+        fingers, change, regained = after.impressions[key], None, True
+        if before:
+            held = before.impressions.get(key, {})
+            regained = any(held.get(f, 0) not in (None, own) for f, own in fingers.items())
+            if not store.site:  # else the site's own items have just decided
+                store.save_person(person := _limited(person, before, after.rules, regained))
+            change = _difference(person, list(fingers), before)
+        access = describe_access(person, after.rules, store.now)
+        if store.setting(STANDING).awaiting:
+            access = f"{person.name} may not enter until this door has heard from its site."
+        report.people.append(Restored(person, list(fingers), regained, access, change))
+    if before:
+        report.removed = [one for key, one in before.people.items() if key not in after.people]
+        for person in report.removed:
+            store.note(Kind.DELETED, person, detail="not in the backup")
+        report.notes += _rule_differences(before.rules, after.rules)
+
+
+def _limited(person: Person, before: _State, rules: Rules, regained: bool) -> Person:
+    was = before.people.get(person.key)
+    if not was:
+        return replace(person, suspensions=person.suspensions | {"hand"})
+    held = before.impressions[person.key]
+    was_free, is_free = (replace(one, suspensions=frozenset()) for one in (was, person))
+    gains = regained or widens(was_free, before.rules, is_free, rules) or DAMAGED in was.unreadable
+    gains |= any(role == "signal" != person.roles.get(f) for f, role in was.roles.items())
+    alarms = {f: role for f, role in was.roles.items() if role == "duress" and f in held}
+    suspensions = person.suspensions | was.suspensions | ({"hand"} if gains else set())
+    return replace(person, suspensions=suspensions, roles=alarms | person.roles)
+
+
+def _difference(person: Person, fingers: list[str], before: _State) -> str | None:
+    if not (was := before.people.get(person.key)):
+        return "had been deleted"
+    parts = []
+    if (was.name, was.id) != (person.name, person.id):
+        parts.append(f"was {was.name}, with the id {was.id}")
+    if list_limits(was) != list_limits(person):
+        parts.append(f"access was: {list_limits(was)}")
+    if (held := list(before.impressions[person.key])) != fingers:
+        parts.append(f"fingers were: {', '.join(held) or 'none'}")
+    return "; ".join(parts) or None
+
+
+def _rule_differences(before: Rules, after: Rules) -> list[str]:
+    def described(rules: Rules) -> dict[str, str]:
+        groups = {f"group {key}": describe_group(one) for key, one in rules.groups.items()}
+        return groups | {f"schedule {key}": one.hours for key, one in rules.schedules.items()}
+
+    old, new = described(before), described(after)
+    return [
+        f"The {name} was ({old.get(name, 'absent')}), and is now ({new.get(name, 'absent')})."
+        for name in sorted(old.keys() | new.keys())
+        if old.get(name) != new.get(name)
+    ]

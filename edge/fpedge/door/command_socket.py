@@ -1,0 +1,156 @@
+"""How a command finds the service of its store, to borrow a reader or to ask how it is.
+
+The socket lies in a private folder of the store. Either end talks only to root or to that
+folder's owner.
+"""
+
+import fcntl
+import os
+import socket
+import socketserver
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+import msgspec
+from msgspec import Struct, json
+
+from fpedge.errors import FpedgeError
+from fpedge_sensors.files import make_folder
+
+FOLDER, SOCKET = "service", "socket"
+LONGEST_LOAN = 900.0  # seconds
+ANSWER_SECONDS, POLL_SECONDS = 30.0, 0.25
+LONGEST_LINE = 1 << 16
+GOODBYE = b"."  # a command that was killed does not send it
+
+
+class Request(Struct):
+    """With no `borrow`, it asks how the service is."""
+
+    borrow: str | None = None  # a reader's name or spec
+    enrolling: str | None = None  # whom the display names meanwhile
+
+
+class Reply(Struct):
+    spec: str | None = None  # of the reader that is lent
+    problems: dict[str, str | None] = {}
+    lent: list[str] = []  # the parts that are readers in other hands
+    error: str | None = None
+
+
+# The block that it opens lasts until the command hangs up, and raises if that was not orderly.
+Answer = Callable[[Request], AbstractContextManager[Reply]]
+
+
+@contextmanager
+def listening(store: Path, answer: Answer) -> Iterator[None]:
+    """Raises OSError on a disk that is full or read-only."""
+    make_folder(store / FOLDER)
+    with _opened(store / FOLDER) as folder, ExitStack() as stack:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise FpedgeError(f"a service already runs on {store}. Stop that one.") from None
+        (path := store / FOLDER / SOCKET).unlink(missing_ok=True)  # a killed service's
+        server = stack.enter_context(_Server(_address(folder), answer))
+        stack.callback(_remove, path)
+        Thread(target=server.serve_forever, args=(POLL_SECONDS,), daemon=True).start()
+        stack.callback(server.shutdown)
+        yield
+
+
+@contextmanager
+def ask_service(store: Path, request: Request) -> Iterator[Reply | None]:
+    """None if no service runs on that store."""
+    with socket.socket(socket.AF_UNIX) as line:
+        line.settimeout(ANSWER_SECONDS)
+        if not _connect(line, store):
+            yield None
+            return
+        if _peer(line) not in (0, store.stat().st_uid):
+            raise FpedgeError(f"another user's program poses as the service of {store}. Stop it.")
+        line.sendall(json.encode(request) + b"\n")
+        with line.makefile("rb") as replies:
+            text = replies.readline(LONGEST_LINE)
+        reply = json.decode(text, type=Reply) if text else Reply(error="it hung up. Use sudo.")
+        if reply.error:
+            raise FpedgeError(f"the service says: {reply.error}")
+        try:
+            yield reply
+        finally:
+            with suppress(OSError):
+                line.sendall(GOODBYE)
+
+
+def service_status(store: Path) -> Reply | None:
+    with ask_service(store, Request()) as reply:
+        return reply
+
+
+class _Server(socketserver.ThreadingUnixStreamServer):
+    daemon_threads, block_on_close = True, False
+
+    def __init__(self, address: str, answer: Answer) -> None:
+        self.answer = answer
+        super().__init__(address, _Handler)
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        return _peer(request) in (0, os.geteuid())
+
+
+class _Handler(socketserver.StreamRequestHandler):
+    timeout = LONGEST_LOAN
+    server: _Server
+
+    def handle(self) -> None:
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            request = json.decode(self.rfile.readline(LONGEST_LINE), type=Request)
+            try:
+                with self.server.answer(request) as reply:
+                    self._send(reply)
+                    if self.rfile.read(1) != GOODBYE:
+                        raise ConnectionAbortedError
+            except FpedgeError as error:
+                self._send(Reply(error=str(error)))
+
+    def _send(self, reply: Reply) -> None:
+        self.wfile.write(json.encode(reply) + b"\n")
+
+
+def _connect(line: socket.socket, store: Path) -> bool:
+    try:
+        with _opened(store / FOLDER) as folder:
+            line.connect(_address(folder))
+    except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
+        return False
+    except PermissionError:
+        raise FpedgeError(f"the door's store in {store} is not yours to open. Use sudo.") from None
+    return True
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield handle
+    finally:
+        os.close(handle)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+def _address(folder: int) -> str:
+    """A socket's path may have only 107 bytes, and a store's may have more."""
+    return f"/proc/self/fd/{folder}/{SOCKET}"
+
+
+def _peer(line: socket.socket) -> int:
+    credentials = line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII"))
+    return int(struct.unpack("iII", credentials)[1])

@@ -1,0 +1,248 @@
+"""From a capture to a decision, for the service and for `verify` alike. It takes no lock."""
+
+import itertools
+import logging
+import math
+import time
+from dataclasses import dataclass, field, replace
+from functools import partial
+from threading import Lock
+from typing import TYPE_CHECKING, Literal
+
+from fpedge.access.decision import Decision, Reason, decide
+from fpedge.access.events import Kind
+from fpedge.access.model import Person
+from fpedge.admin.changes import not_enrolled
+from fpedge.door.lockout import Failures
+from fpedge.door.recorder import Recorder
+from fpedge.errors import FpedgeError, LostError, ModelError
+from fpedge.fingerprints.recent_frames import RecentFrames, reader_name
+from fpedge.fingerprints.sample import Sample
+from fpedge.fingerprints.search import Searcher
+from fpedge.fingerprints.template_update import TemplateUpdate, apply_updates
+from fpedge.fingerprints.verifier import Verdict, surely_whose, verify
+from fpedge.store import Location, Repository
+from fpedge.store.settings import FAILURES, STANDING
+from fpedge.store.touches import SLOTS, TOUCH, add_touch
+
+if TYPE_CHECKING:
+    from fpedge_sensors.reader import Capture
+
+STALE_SECONDS = 5.0  # after which whoever touched may have gone, and someone else have come
+MOST_UPDATES = 200  # of templates, that wait to be written
+DAMAGE_MAY_CAUSE = (Reason.UNREADABLE, Reason.OTHER_DOOR, Reason.OUTSIDE_SCHEDULE)
+
+Outcome = Literal["opened", "signal", "denied", "unknown", "paused", "retry"]
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What may be shown at the door. Duress looks like any other opening."""
+
+    outcome: Outcome
+    verdict: Verdict  # a match only if the door opens
+    where: str
+    person: Person | None = None  # for whom it opens
+
+
+@dataclass(frozen=True)
+class _Judgement:
+    """All that one state of the store says of a sample."""
+
+    verdict: Verdict
+    person: Person | None = None
+    decision: Decision | None = None
+    toucher: str | None = None  # the record of whoever surely touched, let in or not
+    problem: FpedgeError | None = None  # damage that may be why they are refused
+
+
+@dataclass
+class _ReaderState:
+    name: str
+    recent: RecentFrames
+    failures: Failures = field(default_factory=Failures)
+    touches: int = 0
+
+
+class Decider:
+    """With `who`, only that person's fingers match. `granted` is what the log calls a yes."""
+
+    def __init__(
+        self,
+        location: Location,
+        recorder: Recorder,
+        granted: Kind,
+        who: str | None = None,
+        learn: bool = True,
+    ) -> None:
+        self._location, self._recorder = location, recorder
+        self._granted, self._learn = granted, learn
+        self._mutex, self._updates = Lock(), itertools.count()
+        self._readers: dict[str | None, _ReaderState] = {}
+        self._only = location.read(partial(_key_of, who)) if who else None
+        self._searcher = location.read(partial(Searcher, person=self._only))
+
+    def refresh(self) -> None:
+        """Read what has changed now, so that the next touch need not."""
+        with self._mutex:
+            self._location.read(self._follow)
+
+    def image(self, sample: Sample, where: str) -> Attempt:
+        with self._mutex:
+            judgement = self._location.read(partial(self._judge, sample))
+            attempt = self._record(sample, judgement, where)
+        return _unless_damaged(attempt, judgement)
+
+    def touch(self, capture: "Capture", identity: str | None, where: str) -> Attempt:
+        began = time.monotonic()
+        with self._mutex:
+            reader = self._reader(identity)
+            sample = reader.recent.screen(capture, self._searcher.manifests)
+            # Judged even in a pause: it may be duress, and it leaves residue all the same.
+            judgement = self._location.read(partial(self._judge_touch, sample))
+            self._remember(reader, sample, judgement.toucher)
+            seconds = time.monotonic() - began
+            logger.debug("a touch scored %.0f in %.3f s", judgement.verdict.score, seconds)
+
+            if reader.failures.seconds_left():
+                self._raise_any_duress(judgement, where)
+                return _paused(reader.failures, where)
+            if judgement.decision and seconds > STALE_SECONDS:
+                self._raise_any_duress(judgement, where)
+                return Attempt("retry", Verdict("retry", hint="That took too long."), where)
+            attempt = self._record(sample, judgement, where)
+            self._count(reader, attempt)
+        return _unless_damaged(attempt, judgement)
+
+    def pause_at(self, identity: str | None, where: str) -> Attempt | None:
+        """The answer to any touch just now, if that reader is paused."""
+        with self._mutex:
+            failures = self._reader(identity).failures
+        return _paused(failures, where) if failures.seconds_left() else None
+
+    def _follow(self, store: Repository) -> None:
+        self._searcher.follow(store)
+        self._recorder.follow(store)
+
+    def _reader(self, identity: str | None) -> _ReaderState:
+        """Its state, with what other processes have stored since."""
+        if identity not in self._readers:
+            self._readers[identity] = _ReaderState(reader_name(identity), RecentFrames(identity))
+        reader = self._readers[identity]
+        is_newer_here = self._recorder.is_waiting((FAILURES, reader.name))
+
+        def follow(store: Repository) -> None:
+            self._searcher.follow(store)
+            reader.recent.follow(store)
+            if not is_newer_here:
+                reader.failures = Failures.of(store, reader.name)
+
+        self._location.read(follow)
+        return reader
+
+    def _judge(self, sample: Sample, store: Repository) -> _Judgement:
+        self._follow(store)
+        verdict = verify(sample, self._searcher)
+        if not verdict.record:
+            problem = self._problem(store) if verdict.result == "no-match" else None
+            return _Judgement(verdict, problem=problem)
+        person = store.person(verdict.record.person)
+        assert person  # whoever has a finger is a person, if only one whose limits are lost
+        credential, door = person.credential(verdict.record.finger), store.setting(STANDING)
+        decision = decide(person, credential, *store.rules(), door.door_state, store.now)
+        problem = self._problem(store) if decision.reason in DAMAGE_MAY_CAUSE else None
+        return _Judgement(verdict, person, decision, problem=problem)
+
+    def _judge_touch(self, sample: Sample, store: Repository) -> _Judgement:
+        judgement = self._judge(sample, store)
+        toucher = surely_whose(sample, self._searcher, judgement.verdict)
+        if self._only and not toucher:
+            toucher = surely_whose(sample, Searcher(store))
+        return replace(judgement, toucher=toucher)
+
+    def _problem(self, store: Repository) -> FpedgeError | None:
+        try:
+            store.require_whole()
+            self._searcher.require_networks()
+        except (LostError, ModelError) as error:
+            return error
+        return None
+
+    def _record(self, sample: Sample, judgement: _Judgement, where: str) -> Attempt:
+        verdict, person, decision = judgement.verdict, judgement.person, judgement.decision
+        if not (verdict.record and decision):
+            if verdict.result == "retry":
+                return Attempt("retry", verdict, where)
+            self._recorder.note(Kind.UNKNOWN, where)
+            return Attempt("unknown", verdict, where)
+
+        note = partial(
+            self._recorder.note, where=where, person=person, finger=verdict.record.finger
+        )
+        if decision.opens:
+            note(self._granted)
+            attempt = Attempt("opened", verdict, where, person)
+        elif decision.reason is Reason.SIGNAL_ONLY:
+            note(Kind.SIGNAL)
+            attempt = _refused("signal", verdict, "This finger only raises an event.", where)
+        else:
+            reason = decision.reason.value
+            note(Kind.DENIED, detail=reason)
+            attempt = _refused("denied", verdict, f"Access is denied: {reason}.", where)
+        self._raise_any_duress(judgement, where)
+
+        update = TemplateUpdate.of(sample, verdict.record, verdict.score, self._searcher)
+        if update and self._learn:
+            key = "update", next(self._updates) % MOST_UPDATES
+            self._recorder.defer(key, partial(apply_updates, updates=[update]))
+        return attempt
+
+    def _raise_any_duress(self, judgement: _Judgement, where: str) -> None:
+        if (
+            (record := judgement.verdict.record)
+            and judgement.decision
+            and judgement.decision.duress
+        ):
+            self._recorder.note(Kind.DURESS, where, judgement.person, record.finger)
+
+    def _remember(self, reader: _ReaderState, sample: Sample, record: str | None) -> None:
+        if record:
+            reader.touches += 1
+            write = partial(
+                add_touch, reader=reader.name, touch=reader.recent.credit(sample, record)
+            )
+            self._recorder.defer((TOUCH, reader.name, reader.touches % SLOTS), write)
+
+    def _count(self, reader: _ReaderState, attempt: Attempt) -> None:
+        before = reader.failures
+        if attempt.outcome == "unknown":
+            reader.failures = before.and_another()
+        elif attempt.outcome == "opened":
+            reader.failures = Failures()
+        if reader.failures != before:
+            write = partial(reader.failures.keep, reader=reader.name)
+            self._recorder.defer((FAILURES, reader.name), write)
+            if reader.failures.paused:
+                self._recorder.note(Kind.PAUSED, attempt.where)
+
+
+def _key_of(who: str, store: Repository) -> str:
+    if not store.fingers_of((person := store.require_person(who)).key):
+        raise not_enrolled(person, None)
+    return person.key
+
+
+def _unless_damaged(attempt: Attempt, judgement: _Judgement) -> Attempt:
+    if judgement.problem:
+        raise judgement.problem
+    return attempt
+
+
+def _refused(outcome: Outcome, verdict: Verdict, hint: str, where: str) -> Attempt:
+    return Attempt(outcome, replace(verdict, result="no-match", hint=hint), where)
+
+
+def _paused(failures: Failures, where: str) -> Attempt:
+    hint = f"Too many attempts failed. Wait {math.ceil(failures.seconds_left())} seconds."
+    return Attempt("paused", Verdict("retry", hint=hint), where)

@@ -1,1 +1,0 @@
-"""The page: a display for the door, and the owner's view."""

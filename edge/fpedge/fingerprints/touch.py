@@ -1,0 +1,35 @@
+"""Take impressions from a reader, and tell the person what to do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from fpedge.quality.assessment import Quality
+from fpedge_sensors.reader import Capture, Reader
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A step to show to the person. `finished` comes just before an enrolment is saved."""
+
+    kind: Literal["place", "waiting", "lift", "receiving", "judged", "finished"]
+    done: float = 0.0  # the share of the image that has arrived, or of an enrolment that is done
+    label: str = ""  # which touch this is
+    quality: Quality | None = None  # of a touch that was judged
+    coverage: float = 0.0  # the share of a usual finger pad that the touches so far have shown
+    advice: str = ""  # where to place the finger next
+
+
+WAITING = Prompt("waiting")  # about once a second; a guide may raise to give up
+
+Guide = Callable[[Prompt], None]
+
+
+def touch(reader: Reader, timeout: float, guide: Guide, label: str = "") -> Capture:
+    guide(Prompt("place", label=label))
+    return reader.capture(
+        timeout,
+        lambda: guide(Prompt("lift")),
+        lambda done: guide(Prompt("receiving", done)),
+        lambda: guide(WAITING),
+    )

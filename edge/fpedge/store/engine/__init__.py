@@ -1,0 +1,1 @@
+"""Named, sealed entries in two SQLite files. It knows nothing of what they hold."""

@@ -1,0 +1,158 @@
+"""Changes to a store. Each call changes its entries, logs that, and tells the site."""
+
+import secrets
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from fpedge.access.description import describe_group, list_limits
+from fpedge.access.events import Event, Kind
+from fpedge.access.model import EVERYWHERE, Group, Moment, Person, Schedule
+from fpedge.errors import StoreError
+from fpedge.store import log, settings
+from fpedge.store.clock import Clock
+from fpedge.store.contents import DAMAGED, GROUP, SCHEDULE, Contents
+from fpedge.store.engine.keyring import Keyring
+from fpedge.store.engine.keys import Keys
+from fpedge.store.records import Record, record_key
+
+
+class Sharing(Protocol):
+    """How changes reach a site's other members, in the transaction that makes them."""
+
+    def key_for(self, name: str) -> str | None: ...
+    def require_enforceable(self, person: Person) -> None: ...
+    def share_person(self, person: Person) -> None: ...
+    def share_finger(self, person: Person, record: Record) -> None: ...
+    def share_deletion(self, person: Person, finger: str | None) -> None: ...
+    def share_erasure(self, name: str, keys: set[str]) -> None: ...
+    def share_rule(self, kind: str, key: str) -> None: ...
+    def adopt_migrated(self) -> None: ...
+
+
+def no_sharing(_store: "Repository") -> Sharing:
+    raise StoreError("this store is in a site, which would not hear of the change. Use `fpedge`.")
+
+
+class Repository(Contents):
+    actor = ""  # whom the log names for a change
+    open_sharing: Callable[["Repository"], Sharing] = staticmethod(no_sharing)
+
+    @classmethod
+    def in_memory(cls) -> "Repository":
+        """An empty store that is never committed."""
+        return cls(Path(), Keys(Keyring(Path())), [])
+
+    @cached_property
+    def now(self) -> Moment:
+        return Clock.of(self).now()
+
+    @cached_property
+    def site(self) -> Sharing | None:
+        return self.open_sharing(self) if self.setting(settings.STANDING).in_site else None
+
+    def forget_decoded(self) -> None:
+        """Read everything anew, after entries were replaced wholesale."""
+        for name in ("directory", "lost", "now", "site"):
+            vars(self).pop(name, None)
+
+    def note(
+        self,
+        kind: Kind,
+        person: Person | None = None,
+        finger: str | None = None,
+        detail: str | None = None,
+    ) -> None:
+        """Log a change, under the actor's name."""
+        log.append(self, [Event.at(self.now, kind, person, finger, self.actor, detail)])
+
+    def new_person(self, name: str) -> Person:
+        """Someone who is not yet saved, with the access that a newcomer has."""
+        key = self.site.key_for(name) if self.site else None
+        return Person(key or secrets.token_hex(12), name, self.starting_groups())
+
+    def save_person(self, person: Person) -> None:
+        if before := self._write(person):
+            self._note_differences(before, person)
+        else:
+            self.note(Kind.ADDED, person, detail=list_limits(person))
+
+    def save_finger(self, person: Person, record: Record) -> None:
+        """Save the person too, who may be new."""
+        before = self._write(person)
+        self.write_record(record)
+        if self.site:
+            self.site.share_finger(person, record)
+        self.note(Kind.ENROLLED, person, record.finger, f"consent: {record.consent}")
+        self._note_differences(before or Person(person.key, person.name, (EVERYWHERE,)), person)
+
+    def delete_finger(self, person: Person, finger: str) -> None:
+        """The person stays, with every limit."""
+        self._require_readable(person)
+        self.remove_record(record_key(person.key, finger))
+        if self.site:
+            self.site.share_deletion(person, finger)
+        if finger in person.roles:
+            roles = {other: role for other, role in person.roles.items() if other != finger}
+            self._write(replace(person, roles=roles))
+        self.note(Kind.DELETED, person, finger)
+
+    def delete_person(self, person: Person) -> None:
+        self.remove_person(person.key)
+        if self.site:
+            self.site.share_deletion(person, None)
+        self.note(Kind.DELETED, person)
+
+    def erase(self, name: str, keys: set[str]) -> int:
+        """Take those people out of the log, and return from how many entries."""
+        if self.site:
+            self.site.share_erasure(name, keys)
+        if count := log.erase(self, keys):
+            self.note(Kind.ERASED, detail=f"one person, from {count} entries")
+        return count
+
+    def save_group(self, group: Group) -> None:
+        self._change_rule(GROUP, group.name, group, describe_group(group))
+
+    def delete_group(self, name: str) -> None:
+        self._change_rule(GROUP, name, None, "deleted")
+
+    def save_schedule(self, schedule: Schedule) -> None:
+        self._change_rule(SCHEDULE, schedule.name, schedule, schedule.hours)
+
+    def delete_schedule(self, name: str) -> None:
+        self._change_rule(SCHEDULE, name, None, "deleted")
+
+    def _write(self, person: Person) -> Person | None:
+        """Write and share the person, and return how they were."""
+        self._require_readable(person)
+        if (before := self.person(person.key)) != person:
+            if self.site:
+                self.site.require_enforceable(person)
+                self.site.share_person(person)
+            self.write_person(person)
+        return before
+
+    def _require_readable(self, person: Person) -> None:
+        if DAMAGED in person.unreadable:
+            self.require_whole()
+
+    def _note_differences(self, before: Person, after: Person) -> None:
+        if before.name != after.name:
+            self.note(Kind.RENAMED, after, detail=f"from {before.name}")
+        if before.member_id != after.member_id:
+            self.note(Kind.ACCESS, after, detail=f"id {after.id}")
+        if replace(before, name=after.name, member_id=after.member_id) != after:
+            self.note(Kind.ACCESS, after, detail=list_limits(after))
+
+    def _change_rule(self, kind: str, name: str, rule: object | None, detail: str) -> None:
+        if rule:
+            self.set_value(kind, name.casefold(), rule)
+        else:
+            self.drop(kind, name.casefold())
+        if self.site:
+            self.site.share_rule(kind, name.casefold())
+        self.note(Kind(kind), detail=f"{name}: {detail}")

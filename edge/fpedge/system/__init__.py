@@ -1,0 +1,1 @@
+"""The machine: its folders, cores, board and files."""

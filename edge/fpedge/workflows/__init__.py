@@ -1,1 +1,0 @@
-"""Enrolling and verifying, each written once for every interface."""

@@ -1,0 +1,137 @@
+"""Home Assistant's view of the door, through a real Mosquitto."""
+
+import json
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from fakes.doors import Broker, Hands, eventually, running_door, usual_location
+from fpedge.admin.page import _self_signed
+from fpedge.store.settings import UNSENT_ALARMS
+
+pytestmark = pytest.mark.skipif(not shutil.which("mosquitto"), reason="needs Mosquitto")
+ANN, DURESS, STRANGER = 1, 2, 3
+BASE = "fpedge/front"
+
+
+@pytest.fixture
+def hand(cli, finger):
+    cli("enroll", "ann/#+", *finger(ANN)[:4])
+    cli("enroll", "ann/#+", "-f", "left-ring", "--role", "duress", *finger(DURESS)[:4])
+    return Hands()
+
+
+def settings(broker, more="tls = false"):
+    return f'[mqtt]\nhost = "localhost"\nport = {broker.port}\nid = "front"\n{more}\n'
+
+
+def online(client):
+    return eventually(lambda: client.latest(f"{BASE}/availability") == "online")
+
+
+def test_discovery_events_and_health(cli, hand, broker):
+    contact = "[contact]\ngpio = 6\nheld_seconds = 0.5"
+    with broker.watched() as client, running_door(settings(broker) + contact) as door:
+        online(client)
+        door.touch(hand(ANN)), door.touch(hand(DURESS))
+        cli("people", "set", "ann/#+", "--signal", "right-index")
+        door.touch(hand(ANN))
+        cli("people", "set", "ann/#+", "--disable")
+        for number in [ANN] + [STRANGER] * 7:
+            door.touch(hand(number))
+        door.sockets[0].unplug()
+        eventually(lambda: json.loads(client.latest(f"{BASE}/reader_0"))["state"] == "ON")
+        (declared,) = (m for m in client.heard if m.topic.startswith("homeassistant/event/"))
+        types = set(json.loads(declared.payload)["event_types"])
+        eventually(lambda: {event["event_type"] for event in client.events()} == types)
+        opened = next(event for event in client.events() if event["event_type"] == "opened")
+        assert (opened["user"], opened["finger"]) == ("ann/#+", "right-index")
+
+    with broker.watched() as late:
+        eventually(lambda: late.latest(f"{BASE}/availability") == "offline")
+        time.sleep(0.2)
+    assert late.events() == []
+    configs = [message for message in late.heard if message.topic.startswith("homeassistant/")]
+    assert sorted(m.topic.split("/")[1] for m in configs) == ["binary_sensor"] * 4 + ["event"]
+    for message in configs:
+        entity = json.loads(message.payload)
+        assert re.fullmatch(rf"homeassistant/\w+/{entity['unique_id']}/config", message.topic)
+        assert entity["device"]["identifiers"] == ["fpedge_front"]
+        assert late.latest(entity["availability_topic"])
+        assert "/event/" in message.topic or late.latest(entity["state_topic"])
+
+
+def test_the_door_works_without_the_broker_and_only_duress_comes_late(hand, broker):
+    broker.stop()
+    with running_door(settings(broker)) as door:
+        eventually(lambda: door.problem("mqtt"))
+        assert [door.touch(hand(number)) for number in (ANN, DURESS)] == ["opened"] * 2
+        broker.start()
+        with broker.watched() as client:
+            online(client)
+            door.touch(hand(STRANGER))
+            eventually(lambda: "unknown" in str(client.events()))
+        assert [e["event_type"] for e in client.events() if e["user"]] == ["duress"]
+        eventually(lambda: not door.problem("mqtt"))
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_only_a_live_press_opens_and_only_if_allowed(hand, broker, allowed):
+    more = f"tls = false\nusername = 'a'\npassword = 'b'\nallow_open = {str(allowed).lower()}"
+    with broker.watched() as client:
+        client.publish(f"{BASE}/open", "PRESS", qos=1, retain=True).wait_for_publish()
+        with running_door(settings(broker, more)) as door:
+            online(client)
+            time.sleep(0.3)
+            for payload in ("OPEN", "", "PRESS"):
+                client.publish(f"{BASE}/open", payload, qos=1).wait_for_publish()
+            time.sleep(0.7)
+            assert [entry.event for entry in door.entries].count("opened") == allowed
+            assert bool(client.latest("homeassistant/button/fpedge_front_open/config")) == allowed
+
+
+@pytest.mark.parametrize(
+    ("more", "connects"),
+    [
+        ("ca_file = 'broker.pem'\npassword = 'right'", True),
+        ("ca_file = 'broker.pem'\npassword = 'wrong'", False),
+        ("password = 'right'", False),
+    ],
+)
+def test_tls_and_passwords(hand, more, connects):
+    (pem := Path("broker.pem").absolute()).write_text(_self_signed(["localhost"]))
+    subprocess.run(["mosquitto_passwd", "-c", "-b", "passwords", "door", "right"], check=True)
+    broker = Broker(f"certfile {pem}", f"keyfile {pem}", f"password_file {pem.parent}/passwords")
+    broker.start()
+    try:
+        with running_door(settings(broker, f"username = 'door'\n{more}")) as door:
+            eventually(lambda: "mqtt" in door.service.health.parts())
+            assert (door.problem("mqtt") is None) == connects
+            assert door.touch(hand(ANN)) == "opened"
+    finally:
+        broker.stop()
+
+
+def test_duress_outlasts_a_restart_and_stays_raised_until_it_is_cleared(cli, hand, broker):
+    def alarm(client):
+        return json.loads(client.latest(f"{BASE}/alarm") or "{}").get("state")
+
+    broker.stop()
+    with running_door(settings(broker)) as door:
+        door.touch(hand(DURESS))
+    broker.start()
+    with broker.watched() as client:
+        for _ in range(2):
+            with running_door(settings(broker)) as door:
+                eventually(lambda: client.events() and door.problem("mqtt") is None)
+                eventually(lambda: not usual_location().read(lambda s: s.setting(UNSENT_ALARMS)))
+        assert [event["event_type"] for event in client.events() if event["user"]] == ["duress"]
+    with running_door(settings(broker)), broker.watched() as late:
+        eventually(lambda: alarm(late) == "ON")
+        assert "ann" not in late.latest(f"{BASE}/alarm")
+        assert "Cleared the alarm of ann" in cli("alarm", "--clear").out
+        eventually(lambda: alarm(late) == "OFF")

@@ -1,0 +1,1 @@
+"""What tests stand in for hardware, brokers, people and the first release."""

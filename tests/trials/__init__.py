@@ -1,0 +1,1 @@
+"""Long trials. Each is a program: PYTHONPATH=tests python -m trials.NAME"""

@@ -1,0 +1,539 @@
+"""Change access at random, and compare who may enter with a small model after every step.
+
+    PYTHONPATH=tests python -m trials.access_walk STEPS SEED
+
+Each run of 150 steps starts afresh, at one door or a site of three. Changes go through the commands
+and the owner's view; one that is refused is checked too, and not counted. Members exchange their
+ledgers directly, and an enrolment that the page starts gets its touches from files, steps later.
+"""
+
+import io
+import json
+import os
+import random
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from contextlib import redirect_stderr, redirect_stdout
+from datetime import timedelta
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+from msgspec.structs import replace
+from PIL import Image
+
+import fpedge.admin.enrolment
+import fpedge.cli.location
+import fpedge.cli.main
+from fakes.doors import damage, sql, usual_location
+from fakes.pages import Visitor
+from fakes.sites import exchange, found_site
+from fpedge.access.decision import decide
+from fpedge.access.model import Moment
+from fpedge.door.config import Config
+from fpedge.door.outputs import Outputs
+from fpedge.door.service import Service
+from fpedge.errors import EnrolmentError, InputError
+from fpedge.fingerprints.sample import Sample
+from fpedge.inference.loading import current_manifest
+from fpedge.store.settings import STANDING
+from fpedge.synthetic.samples import sample_images
+from fpedge.web.enrolling import Enrolling
+from trials.access_model import DATES, FINGERS, GROUPS, HOURS, SCHEDULES, TIMES, Model
+
+RUN = 150
+NAMES, SKINS = ("ann", "ben", "cleo", "dora", "eve"), range(1, 9)
+ASKED, NEVER = True, False  # whether a step may widen access
+STEPS = []
+
+
+def step(weight, may_widen):
+    def add(method):
+        STEPS.append((method, weight, may_widen))
+        return method
+
+    return add
+
+
+class Refused(Exception):
+    """The step was not carried out, so nothing may have changed."""
+
+
+@cache
+def made(finger, skin):
+    return PREPARE(
+        "", finger, {str(skin): Sample.read(Path(f"{skin}.png"), None)}, current_manifest()
+    )
+
+
+def skin_of(record):
+    return next(n for n in SKINS if made(record.finger, n).record.templates == record.templates)
+
+
+class Member:
+    """A real store, and its model."""
+
+    def __init__(self, name, door):
+        self.location = usual_location(Path("run", name).absolute())
+        self.model, self.backup, self.enrolling = Model(door), None, None
+        self.cli("page", "--password")
+        self.page = Visitor.of(Service(self.location, Outputs(Config()), None))
+        self.forms = []
+
+    def cli(self, *arguments, statuses=(0,)):
+        arguments = ["--store", self.location.folder, "--json", *arguments]
+        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+            status = fpedge.cli.main.run(list(map(str, arguments)))
+        assert status in (0, 4) and "unexpected" not in err.getvalue(), err.getvalue()  # noqa: PT018
+        if status not in statuses:
+            raise Refused
+        return [json.loads(line) for line in out.getvalue().splitlines()]
+
+    def post(self, path, form):
+        status = self.page.post(path, form).status_code
+        assert status in (303, 400, 409), (path, form, status)
+        if status != 303:
+            raise Refused
+
+    def allowed(self):
+        found = set()
+        with self.location.open() as store:
+            rules, door = store.rules(), store.setting(STANDING).door_state
+            for person in store.people():
+                skins = {r.finger: skin_of(r) for r in store.records_of(person.key)}
+                for (finger, skin), time in product([("", None), *skins.items()], TIMES):
+                    if decide(
+                        person, person.credential(finger), *rules, door, Moment(time, True)
+                    ).opens:
+                        found.add((person.key, skin, time))
+        return found
+
+    def cell(self, name):
+        """What the real store holds in a cell of the model."""
+        who, field = name
+        with self.location.open() as store:
+            group, schedule = (own.get(field) for own in store.rules())
+            if who in ("group", "schedule"):
+                return (
+                    group and (group.doors, group.schedule)
+                    if who == "group"
+                    else schedule and schedule.hours
+                )
+            person, records = store.person(who), store.records_of(who)
+        cells = {"name": person.name, "schedule": person.schedule}
+        cells["from"] = person.start and str(person.start.date())
+        cells["until"] = person.end and str((person.end - timedelta(seconds=1)).date())
+        cells["confined"] = "everywhere" not in person.groups or None
+        cells |= {f"in {key}": True for key in person.groups}
+        cells |= {f"role {finger}": role for finger, role in person.roles.items()}
+        return (cells | {record.finger: skin_of(record) for record in records}).get(field)
+
+    def newcomer(self, name):
+        with self.location.open() as store:
+            (who,) = set(store.directory.named(name)) - set(self.model.people())
+        self.model.add(who, name)
+        return who
+
+
+class Run:
+    def __init__(self, rng, is_site):
+        shutil.rmtree("run", ignore_errors=True)
+        Path(os.environ["FPEDGE_KEY_FILE"]).unlink(missing_ok=True)
+        self.rng, self.pick, self.doors = rng, rng.choice, ("a", "b", "c") if is_site else ()
+        self.members = [Member(door, door) for door in self.doors] or [Member("home", "")]
+        if is_site:
+            found_site(*(member.location for member in self.members))
+
+    def take_step(self, tally):
+        """True unless it was refused."""
+        ((method, _, may_widen),) = self.rng.choices(STEPS, [weight for _, weight, _ in STEPS])
+        self.at = self.pick(self.members)
+        self.model, before = self.at.model, self.at.model.allowed()
+        try:
+            name = method.__name__
+            method(self)
+        except Refused:
+            name, may_widen = "refused", False
+        after = self.at.allowed()
+        assert may_widen or after <= before, (method.__name__, "widened", after - before)
+        assert after == self.at.model.allowed(), (method.__name__, after ^ self.at.model.allowed())
+        tally["widened, as asked"] += bool(after - before)
+        tally["narrowed"] += bool(before - after)
+        tally[name] += 1
+        return name != "refused"
+
+    def someone(self):
+        """Their key, and what a command calls them."""
+        if not (people := self.model.people()):
+            raise Refused
+        name = self.model[who := self.pick(people), "name"]
+        return who, self.pick([name, name.upper(), f"id:p{who[:10]}"])
+
+    def some_groups(self):
+        return self.rng.sample([*GROUPS, "everywhere"], self.rng.randrange(3))
+
+    def some_limits(self):
+        limits = {"from": self.pick(DATES), "until": self.pick(DATES)}
+        limits |= {
+            "schedule": self.pick(SCHEDULES),
+            "groups": ",".join(self.some_groups()) or "none",
+        }
+        return {field: value for field, value in limits.items() if self.rng.random() < 0.2}
+
+    def limit(self, who, limits):
+        for field, value in limits.items():
+            if field == "groups":
+                self.model.set_groups(who, value.split(","))
+            else:
+                self.model[who, field] = None if value in ("", "none") else value
+
+    def give_finger(self, who, finger, skin):
+        if not self.model[who, finger]:
+            self.model[who, f"role {finger}"] = None
+        self.model[who, finger] = skin
+
+    @step(3, ASKED)
+    def add(self):
+        self.at.cli(
+            "people", "add", name := self.pick(NAMES), *options(limits := self.some_limits())
+        )
+        self.limit(self.at.newcomer(name), limits)
+
+    @step(10, ASKED)
+    def enroll(self):
+        name, finger, skin = self.pick(NAMES), self.pick(FINGERS), self.pick(SKINS)
+        limits, known = self.some_limits(), self.model.named(name)
+        replacing = self.pick([[], ["--replace"]])
+        self.at.cli("enroll", name, "-f", finger, f"{skin}.png", *options(limits), *replacing)
+        assert known or "groups" in limits or not self.model.has_groups()
+        self.limit(who := known[0] if known else self.at.newcomer(name), limits)
+        self.give_finger(who, finger, skin)
+
+    @step(5, ASKED)
+    def set_limits(self):
+        (who, name), limits = self.someone(), self.some_limits() or {"until": self.pick(DATES)}
+        self.at.cli("people", "set", name, *options(limits))
+        self.limit(who, limits)
+
+    @step(8, ASKED)
+    def clear_limit(self):
+        flags = {"from": "--no-start", "until": "--no-end", "schedule": "--any-hour"}
+        (who, name), field = self.someone(), self.pick(list(flags))
+        self.at.cli("people", "set", name, flags[field])
+        self.model[who, field] = None
+
+    @step(6, ASKED)
+    def add_group(self):
+        (who, name), group = self.someone(), self.pick([*GROUPS, "everywhere"])
+        self.at.cli("people", "set", name, "--add-group", group)
+        self.model.set_groups(who, [*self.model.groups(who), group])
+
+    @step(2, NEVER)
+    def remove_group(self):
+        (who, name), group = self.someone(), self.pick([*GROUPS, "everywhere"])
+        self.at.cli("people", "set", name, "--remove-group", group)
+        self.model.set_groups(who, set(self.model.groups(who)) - {group})
+
+    @step(3, NEVER)
+    def suspend(self):
+        who, name = self.someone()
+        self.at.cli("people", "set", name, "--suspend")
+        self.model.suspend(who, "hand")
+
+    @step(10, ASKED)
+    def resume(self):
+        who, name = self.someone()
+        self.at.cli("people", "set", name, "--resume")
+        self.model.lift(who, "hand", "roster", "absence")
+
+    @step(4, ASKED)
+    def set_role(self):
+        (who, name), finger = self.someone(), self.pick(FINGERS)
+        self.at.cli(
+            "people", "set", name, f"--{(role := self.pick(['open', 'duress', 'signal']))}", finger
+        )
+        self.model[who, f"role {finger}"] = None if role == "open" else role
+
+    @step(2, NEVER)
+    def rename(self):
+        (who, name), new = self.someone(), self.pick(NAMES)
+        self.at.cli("people", "rename", name, new)
+        self.model[who, "name"] = new
+
+    @step(3, NEVER)
+    def change_no_access(self):
+        _, name = self.someone()
+        changes = [["people", "erase", name], ["people", "set", name, "--id", self.pick("123")]]
+        self.at.cli(*self.pick([*changes, ["rotate"], ["doctor", "--repair"]]), statuses=(0, 4))
+
+    @step(2, NEVER)
+    def delete(self):
+        who, name = self.someone()
+        if self.pick([True, False]):
+            self.at.cli("delete", name)
+        else:
+            self.at.post("person/delete", {"name": name})
+        self.model.deleted.add(who)
+
+    @step(4, NEVER)
+    def delete_finger(self):
+        (who, name), finger = self.someone(), self.pick(FINGERS)
+        if self.pick([True, False]):
+            self.at.cli("delete", name, "-f", finger)
+        else:
+            self.at.post("person/delete", {"name": name, "finger": finger})
+        self.model.delete_finger(who, finger)
+
+    @step(5, ASKED)
+    def set_group(self):
+        name = self.pick(GROUPS)
+        doors, schedule = self.model["group", name] or (None, None)
+        if self.pick([True, False]):
+            doors = tuple(self.rng.sample(self.doors, self.rng.randrange(len(self.doors) or 1)))
+            given = [f"--door={door}" for door in doors] or ["--every-door"]
+        else:
+            schedule = self.pick([None, *SCHEDULES])
+            given = [f"--schedule={schedule}" if schedule else "--any-hour"]
+        self.at.cli("group", name, *given)
+        self.model["group", name] = doors, schedule
+
+    @step(4, ASKED)
+    def set_schedule(self):
+        name, hours = self.pick(SCHEDULES), self.pick(list(HOURS))
+        if self.pick([True, False]):
+            self.at.cli("schedule", name, hours)
+        else:
+            was = self.pick([{}, {"was": self.pick(list(HOURS))}])
+            self.at.post("schedules", {"name": name, "hours": hours} | was)
+            assert self.model["schedule", name] == was.get("was")
+        self.model["schedule", name] = hours
+
+    @step(2, NEVER)
+    def delete_rule(self):
+        kind, name = self.pick([*product(["group"], GROUPS), *product(["schedule"], SCHEDULES)])
+        self.at.cli(kind, name, "--delete")
+        self.model[kind, name] = None
+
+    @step(4, ASKED)
+    def import_roster(self):
+        whole, columns = (
+            self.rng.random() < 0.3,
+            ["from", "until", "schedule", "groups", "suspended"],
+        )
+        rows = {
+            name: self.some_limits() for name in self.rng.sample(NAMES, self.rng.randrange(1, 6))
+        }
+        said = {name: self.pick(["", "no", "no", "yes"]) for name in rows}
+        lines = [
+            [name, *(row.get(c, "") for c in columns[:-1]), said[name]]
+            for name, row in rows.items()
+        ]
+        Path("roster.csv").write_text("\n".join(map(";".join, [["name", *columns], *lines])))
+        self.at.cli("people", "import", "roster.csv", "--yes", *["--whole-list"] * whole)
+        listed = set()
+        for name, limits in rows.items():
+            listed.add(who := (self.model.named(name) or [self.at.newcomer(name)])[0])
+            self.limit(who, limits)
+            if whole or said[name]:
+                self.model.lift(who, "absence")
+            if said[name] == "yes":
+                self.model.suspend(who, "roster")
+            elif said[name]:
+                self.model.lift(who, "roster")
+        for who in set(self.model.people()) - listed if whole else ():
+            self.model.suspend(who, "absence")
+
+    @step(4, NEVER)
+    def load_form(self):
+        who, _ = self.someone()
+        form = self.at.page.form(f"person?name=id:p{who[:10]}", "/owner/person")
+        self.at.forms = [*self.at.forms[-2:], (who, form, self.model.copy())]
+
+    @step(2, NEVER)
+    def save_form_unedited(self):
+        self.at.post("person", self.pick(self.at.forms or self.refuse())[1])
+
+    @step(6, ASKED)
+    def save_form(self):
+        who, form, shown = self.pick(self.at.forms or self.refuse())
+        form, field = dict(form), self.pick(["until", "schedule", "groups", "disabled"])
+        if field == "disabled":
+            if not form.pop("disabled", None):
+                form["disabled"] = "on"
+            self.at.post("person", form)
+            assert self.model.suspended(who) == shown.suspended(who)
+            if "disabled" in form:
+                self.model.suspend(who, "hand")
+            else:
+                self.model.lift(who, "hand", "roster", "absence")
+        elif field == "groups":
+            self.at.post("person", form | {"groups": ["none", *(groups := self.some_groups())]})
+            assert self.model.groups(who) == shown.groups(who)
+            self.model.set_groups(who, groups)
+        else:
+            value = self.pick(["", *SCHEDULES] if field == "schedule" else ["", *DATES])
+            self.at.post("person", form | {field: value})
+            assert self.model[who, field] == shown[who, field]
+            self.limit(who, {field: value})
+
+    @step(4, NEVER)
+    def start_enrolment(self):
+        if self.at.enrolling:
+            raise Refused
+        who, name, path = None, self.pick(NAMES), "enrol"
+        if self.pick([True, False]):
+            path = f"enrol?name=id:p{(who := self.someone()[0])[:10]}"
+        form, finger = self.at.page.form(path, "/owner/enrol"), self.pick(FINGERS)
+        self.at.post("enrol", form | {"name": name, "finger": finger, "consent": "on"})
+        self.at.enrolling = who, name, finger, "groups" in form
+
+    @step(4, ASKED)
+    def finish_enrolment(self):
+        who, name, finger, had_groups = self.at.enrolling or self.refuse()
+        enrolling, skin = self.at.page.shared.enrolling, self.pick(SKINS)
+        self.at.enrolling, enrolling.ended = None, True
+        try:
+            fpedge.admin.enrolment.enrol(self.at.location, enrolling.request, {f"{skin}.png": None})
+        except (EnrolmentError, InputError):
+            raise Refused from None
+        if not who:
+            assert not self.model.named(name)
+            who = self.at.newcomer(name)
+            if had_groups:
+                self.model.set_groups(who, [])
+        assert who in self.model.people()
+        self.give_finger(who, finger, skin)
+
+    @step(3, NEVER)
+    def back_up(self):
+        file = f"{self.at.location.folder}.backup"
+        phrase = self.at.cli("backup", file, statuses=(0, 4))[0]["phrase"]
+        self.at.backup = file, phrase or self.at.backup[1], self.model.copy()
+
+    def restore_with(self, *options):
+        file, os.environ["FPEDGE_RECOVERY_PHRASE"], kept = self.at.backup
+        return self.at.cli("restore", file, *options)[0]["people"], kept.copy()
+
+    @step(3, NEVER)
+    def restore(self):
+        _ = self.at.backup or self.refuse()
+        (foretold, _), (people, kept) = (
+            self.restore_with("--dry-run"),
+            self.restore_with("--replace"),
+        )
+        assert foretold == people
+        if self.doors:  # what the member knows of its site stays
+            return
+        for who in kept.people():
+            for by in self.model.suspended(who) if who in self.model.people() else ():
+                kept.suspend(who, by)
+            with self.at.location.open() as store:
+                if "hand" in store.person(who).suspensions - kept.suspended(who):
+                    cells = [
+                        n
+                        for n in {*kept.cells, *self.model.cells}
+                        if n[0] in (who, "group", "schedule")
+                    ]
+                    assert who in self.model.deleted or any(kept[n] != self.model[n] for n in cells)
+                    kept.suspend(who, "hand")
+            for role in (f"role {finger}" for finger in FINGERS):
+                if self.model[who, role] == "duress" and not kept[who, role]:
+                    kept[who, role] = self.at.cell((who, role))
+        self.at.model = kept
+
+    @step(0.7, ASKED)
+    def restore_on_a_blank_card(self):
+        _ = self.at.backup or self.refuse()
+        shutil.rmtree(self.at.location.folder)
+        self.at.model = self.restore_with()[1]
+        self.at.model.awaiting = bool(self.doors)
+
+    @step(2, NEVER)
+    def damage_one_copy(self):
+        file = self.pick(["store.db", "mirror.db"])
+        rows = sql(self.at.location.folder, "SELECT id FROM sealed ORDER BY id", files=[file])
+        sql(
+            self.at.location.folder,
+            "UPDATE sealed SET value = '' WHERE id = ?",
+            *self.pick(rows),
+            files=[file],
+        )
+        assert self.at.allowed() == self.model.allowed()
+        self.at.cli("doctor", "--repair", statuses=(0, 4))
+
+    @step(3, NEVER)
+    def damage_both_copies(self):
+        kind = self.pick(
+            ["person", "person", "finger", "group", "schedule", "directory", "catalogue"]
+        )
+        with self.at.location.open() as store:
+            name = self.pick(sorted(store.names(kind)) or self.refuse())
+        damage(self.at.location, kind, name)
+        assert self.at.allowed() <= self.model.allowed()
+        if self.doors:  # the ledger says it all again
+            pass
+        elif kind == "person":
+            self.limit(name, dict.fromkeys(["from", "until", "schedule"], ""))
+            self.limit(name, {f"role {finger}": "" for finger in FINGERS})
+            self.model.add(name, self.model[name, "name"])
+            self.model.lift(name, "roster", "absence")
+            self.model.suspend(name, "hand")
+        elif kind == "finger":
+            self.model.delete_finger(*name.split(" of ")[::-1])
+        elif kind in ("group", "schedule"):
+            self.model[kind, name] = None
+        if self.pick([True, False]):
+            self.back_up()
+        self.at.cli("delete", "--damaged")
+
+    @step(25, ASKED)
+    def hear(self):
+        other = self.pick([one for one in self.members if one is not self.at] or self.refuse())
+        exchange(other.location, self.at.location)
+        if self.model.awaiting and not other.model.awaiting:
+            with self.at.location.open(write=True) as store:
+                store.set_setting(STANDING, replace(store.setting(STANDING), awaiting=False))
+            self.model.awaiting = False
+        self.model.merge(other.model, self.at.cell)
+
+    def refuse(self):
+        raise Refused
+
+
+def options(limits):
+    return [f"--{field}={value}" for field, value in limits.items()]
+
+
+def walk(steps, seed):
+    for skin in SKINS:
+        Image.fromarray(sample_images(skin, 1)[0]).save(f"{skin}.png")
+    tally = Counter()
+    for number in range(0, steps, RUN):
+        run = Run(random.Random(f"{seed} {number}"), is_site=number // RUN % 2)
+        for done in range(number, min(number + RUN, steps)):
+            try:
+                while not run.take_step(tally):
+                    pass
+            except Exception:
+                print(f"At step {done} of seed {seed}:", file=sys.stderr)
+                raise
+    return dict(sorted(tally.items()))
+
+
+PREPARE = fpedge.admin.enrolment.prepare
+
+if __name__ == "__main__":
+    Sample.read = cache(Sample.read)
+    fpedge.admin.enrolment.prepare = lambda _, finger, samples, __: made(
+        finger, int(min(samples)[0])
+    )
+    fpedge.cli.main.pass_on_changes = fpedge.cli.location.catch_up = Enrolling.start = lambda *_: (
+        None
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ.update(HOME=folder, TZ="UTC", FPEDGE_OWNER_PASSWORD=Visitor.PASSWORD)
+        os.environ["FPEDGE_KEY_FILE"] = str(usual_location().keys.ring.path)
+        print(json.dumps(walk(*map(int, sys.argv[1:]))))
