@@ -15,6 +15,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+from fakes import released
 from fakes.doors import Broker
 from fpedge.cli.main import run
 from fpedge.synthetic.samples import sample_images
@@ -148,6 +149,22 @@ def keyboard(monkeypatch):
     with open(ours, "w", buffering=1) as keys, open(theirs) as terminal:
         monkeypatch.setattr(sys, "stdin", terminal)
         yield keys
+
+
+@pytest.fixture
+def released_stores(monkeypatch):
+    """The working folder holds what the first release stored."""
+    monkeypatch.setenv("FPEDGE_KEY_FILE", str(released.unpack_stores()))
+    monkeypatch.setenv("TZ", "UTC")
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """The first release's tree, and the `environment` in which `python -m fpedge` runs it."""
+    if not released.unpack_release(tree := tmp_path_factory.mktemp("release")):
+        pytest.skip("needs the clone's history")
+    packages = (str(tree / name) for name in ("edge", "sensors", "firmware_tools"))
+    return SimpleNamespace(tree=tree, environment={"PYTHONPATH": ":".join(packages)})
 
 
 @pytest.fixture

@@ -55,6 +55,7 @@ def test_a_change_goes_through_while_a_backup_is_written_and_is_in_it(
         add(*arguments)
 
     cli("people", "add", "gus")
+    monkeypatch.setattr("fpedge.admin.backup.BATCH_BYTES", 1)
     monkeypatch.setattr(BackupWriter, "add", slow_disk)
     entries = read_backup(Path("backup"), backup()).entries
     (ann,) = (value for (kind, _), value in entries.items() if kind == "person")

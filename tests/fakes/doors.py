@@ -1,6 +1,7 @@
 """A running service with a simulated reader and mock pins, and a broker, for tests to drive."""
 
 import json
+import os
 import queue
 import socket
 import sqlite3
@@ -45,9 +46,8 @@ def free_port():
 
 
 def usual_location(folder=None):
-    return Location(
-        folder or Places.usual().store, Keys(Keyring(Places.usual().keys)), sharing=open_ledger
-    )
+    keys = Keys(Keyring(Path(os.environ.get("FPEDGE_KEY_FILE", Places.usual().keys))))
+    return Location(Path(folder or Places.usual().store).absolute(), keys, sharing=open_ledger)
 
 
 class Socket:

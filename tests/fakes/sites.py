@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import permutations
 from pathlib import Path
 from threading import Thread
@@ -14,6 +14,9 @@ from msgspec.structs import replace
 from PIL import Image
 
 from fakes.doors import eventually, usual_location
+from fpedge.store.engine.locking import locked
+from fpedge.store.engine.mirrored_db import DatabaseFile
+from fpedge.store.engine.vault import Vault
 from fpedge.sync import member_changes
 from fpedge.sync.members import PROTOCOL, Secrets
 from fpedge.sync.membership import Broker, Membership
@@ -29,7 +32,8 @@ SKEWED = (
 class Member:
     def __init__(self, name, skew=0):
         self.name, self.skew, self.service = name, skew, None
-        self.location, self.environment = usual_location(Path(name).absolute()), {}
+        self._summary = Summary()
+        self.location, self.environment = usual_location(name), {}
 
     def start(self, *arguments, **how):
         command = [
@@ -87,9 +91,10 @@ class Member:
         return self.location.read(lambda store: store.find_person(name))
 
     def digests(self):
-        self._summary = getattr(self, "_summary", None) or Summary()
-        with self.location.open() as store:
-            self._summary.follow(store)
+        """Of the entries as they are on the disk, which a repository would first migrate."""
+        folder = self.location.folder
+        with locked(folder, write=False), closing(DatabaseFile(folder / "store.db", 20)) as file:
+            self._summary.follow(Vault(folder, self.location.keys, [file]))
         return tuple(self._summary.digests)
 
 

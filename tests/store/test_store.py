@@ -101,7 +101,7 @@ def test_without_its_key_the_store_is_locked_and_untouched(cli, folder, key, fin
 
 
 @pytest.mark.parametrize(
-    "change", ["value = substr(value, 2)", "value = ''", "value = 7", "id = id + 1"]
+    "change", ["value = substr(value, 2)", "value = ''", "value = 7", "id = id + 99"]
 )
 def test_a_record_edited_in_both_files_matches_nobody_and_is_named(
     cli, folder, finger, admitted, change

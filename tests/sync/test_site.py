@@ -1,5 +1,6 @@
 """Several doors, a desk and Mosquitto."""
 
+import dataclasses
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import fpedge
-from fakes.doors import Broker, damage, eventually, held_bytes
+from fakes.doors import Broker, add_records, damage, eventually, held_bytes
 from fakes.networks import other_networks
 from fakes.sites import Member, converged
 from fpedge.admin.page import _self_signed
@@ -208,6 +209,34 @@ def test_a_damaged_record_comes_back_and_is_not_taken_for_a_deletion(site):
     eventually(lambda: front.opens(0) and front.opens(1))
     assert desk.cli("site").status == 0
     assert desk.opens(0)
+
+
+def test_logs_are_for_the_desk_alone_and_a_gap_is_a_failure(site, broker):
+    desk, front, workshop = site
+    assert workshop.opens(0)
+    with broker.watched() as spy:
+        desk.cli("people", "export", "annabelle", "-o", "whole.json")
+    assert "workshop: verify" in Path("whole.json").read_text()
+    overheard = [messages.unseal(membership(front), message.payload) for message in spy.heard]
+    assert "SealedLog" in str(overheard)
+    assert "verified" not in str(overheard)
+    workshop.stop()
+    assert desk.cli("log", "--site").status == 4
+    assert "at workshop" in desk.cli("people", "export", "annabelle", "-o", "part.json").err
+
+
+@needs_broker
+def test_a_broker_that_takes_only_small_messages(cli, finger, tmp_path, monkeypatch, request):
+    (broker := Broker("allow_anonymous true", "max_packet_size 1000000")).start()
+    request.addfinalizer(broker.stop)
+    with monkeypatch.context() as patch:
+        patch.setenv("FPEDGE_MODELS", str(other_networks(tmp_path / "models", 1)))
+        cli("--store", "desk", "enroll", "ann", *finger(0)[:4])
+    with (desk := Member("desk")).location.open(write=True) as store:
+        (record,) = store.records(store.names("finger"))
+        add_records(store, (dataclasses.replace(record, person=f"p{n}") for n in range(1000)))
+    desk.run("site", "create", "--broker", f"mqtt://127.0.0.1:{broker.port}")
+    assert desk.admit(Member("front")).digests() == desk.digests()
 
 
 def test_only_the_desk_and_a_live_code_let_a_door_in(site, cli, finger, monkeypatch):

@@ -81,8 +81,8 @@ class Model:
     def suspended(self, who):
         return {by for own, by, _ in self.suspensions - self.lifted if own == who}
 
-    def suspend(self, who, by):
-        if by not in self.suspended(who):
+    def suspend(self, who, by, anew=False):
+        if anew or by not in self.suspended(who):
             self.suspensions.add((who, by, next(_changes)))
 
     def lift(self, who, *makers):

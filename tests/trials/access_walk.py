@@ -9,6 +9,7 @@ ledgers directly, and an enrolment that the page starts gets its touches from fi
 
 import io
 import json
+import logging
 import os
 import random
 import shutil
@@ -240,7 +241,7 @@ class Run:
     def suspend(self):
         who, name = self.someone()
         self.at.cli("people", "set", name, "--suspend")
-        self.model.suspend(who, "hand")
+        self.model.suspend(who, "hand", anew=True)
 
     @step(10, ASKED)
     def resume(self):
@@ -525,6 +526,7 @@ def walk(steps, seed):
 PREPARE = fpedge.admin.enrolment.prepare
 
 if __name__ == "__main__":
+    logging.disable()  # of the damage that it does itself
     Sample.read = cache(Sample.read)
     fpedge.admin.enrolment.prepare = lambda _, finger, samples, __: made(
         finger, int(min(samples)[0])

@@ -21,7 +21,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import cv2
 
-from fakes.doors import add_records
+from fakes import released
+from fakes.doors import add_records, sql, usual_location
 from fpedge import Template
 from fpedge.cli.main import run
 from fpedge.fingerprints.sample import Sample
@@ -29,7 +30,8 @@ from fpedge.store import Location, Record
 from fpedge.store.engine.vault import Vault
 from fpedge_sensors.memory import Memory
 
-mode, times, *images = sys.argv[1:]
+trial, times, *images = sys.argv[1:]
+mode = trial.removeprefix("migration-")
 rng, tally, seconds = random.Random(0), Counter(), {}
 cv2.setNumThreads(0)
 Sample.read = cache(Sample.read)
@@ -48,14 +50,14 @@ def holders():
     return {row["user"] for row in rows}
 
 
-def stopped_run(arguments):
-    """The status, or None if it was killed: at a random moment from its first commit's start."""
+def stopped_run(arguments, first="commit", room=40_000):
+    """The status of a command, which is killed at a random moment after the store's method `first` begins."""
     listen, tell = os.pipe()
     if not (child := os.fork()):
-        commit = Vault.commit
-        Vault.commit = lambda *arguments: (os.write(tell, b"."), commit(*arguments))
+        method = getattr(Vault, first)
+        setattr(Vault, first, lambda *arguments: (os.write(tell, b"."), method(*arguments))[1])
         if mode == "fill":
-            resource.setrlimit(resource.RLIMIT_FSIZE, (rng.randrange(1, 40_000),) * 2)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (rng.randrange(1, room),) * 2)
         try:
             os._exit(cli(*arguments)[0])
         finally:
@@ -122,5 +124,21 @@ def race():
         tally["kept"] = len(store.names("finger"))
 
 
-race() if mode == "race" else torment()
+def migrate():
+    os.environ["FPEDGE_KEY_FILE"], store = str(released.unpack_stores()), "home/store"
+    os.environ["FPEDGE_STORE"], size = store, Path(store, "store.db").stat().st_size
+    shutil.copytree(store, "untouched")
+    while sum(count for end, count in tally.items() if "stopped" in end) < int(times):
+        shutil.rmtree(store), shutil.copytree("untouched", store)
+        status = stopped_run(["doctor", "--repair"], "snapshot", size * 9 // 10)
+        files = ("store.db", "mirror.db")
+        versions = [sql(Path(store), "PRAGMA user_version", files=[one])[0][0] for one in files]
+        tally[f"{'stopped' if status else 'ran'} at {versions}"] += 1
+        assert not released.differences(store, usual_location(store), lambda name: cli(name)[1])
+        assert cli("doctor", "--repair")[0] == 0
+        snapshot = [Path(store, "snapshots/before-format-4", one).read_bytes() for one in files]
+        assert snapshot == [Path("untouched", one).read_bytes() for one in files]
+
+
+{"race": race, "kill": torment, "fill": torment}.get(trial, migrate)()
 print(json.dumps(tally, sort_keys=True))

@@ -87,6 +87,8 @@ def change_person(
         if changes.name and (taken := {*store.directory.named(changes.name)} - {person.key}):
             name = store.directory.name(taken.pop())
             raise InputError(f"there is already a {name}. Choose another name.")
+        if changes.suspended is True and "hand" in person.suspensions:
+            store.renew_suspension(person)
         return _save(store, changed(store, person, changes))
 
 

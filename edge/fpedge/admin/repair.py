@@ -11,7 +11,7 @@ from fpedge.errors import LostError
 from fpedge.store import Location, Repository, log, settings
 from fpedge.store.clock import MARK, Clock, Mark, Tick
 from fpedge.store.contents import DAMAGED, SHARED
-from fpedge.store.engine.vault import describe, index_of
+from fpedge.store.engine.vault import describe, index_of, kind_of
 from fpedge.store.settings import MEMBERSHIP, SETTING, STANDING, Setting, Standing
 
 Lost = Sequence[tuple[str, str]]  # as `audit` gives them
@@ -71,6 +71,8 @@ def mend(store: Repository, lost: Lost, stale: bool = False) -> list[str]:
     store.rebuild()
     if store.setting(STANDING).in_site:
         _mend_from_site(store, stale)
+        if any(kind_of(kind) == SHARED for kind, _ in lost):
+            notes.append("A change that this member had not passed on may be lost. Check it.")
     for person in filter(None, map(store.person, unknown)):
         if person.suspensions:
             notes.append(f"{person.name} is suspended. Check their limits before resuming them.")

@@ -13,12 +13,14 @@ from fpedge.access.comparison import widens
 from fpedge.access.events import Kind
 from fpedge.access.model import Person
 from fpedge.errors import InputError, LostError
+from fpedge.recognition.finger_names import FINGERS
 from fpedge.store import Record, Repository, log
 from fpedge.store.contents import DAMAGED, GROUP, NETWORKS, SCHEDULE, SHARED
 from fpedge.store.directory import PERSON
 from fpedge.store.migrations import pseudonym
 from fpedge.sync import confirmations, fields, projection
 from fpedge.sync.changes import (
+    ACCESS,
     DELETED,
     ERASED,
     FINGER,
@@ -91,7 +93,7 @@ class Ledger:
         wanted, implied = fields.fields_of(person), projection.released_name(edit.items)
         if edit.name and not (held.get(fields.NAME) or implied or self._yielding):
             edit.write(LABEL, fields.ADDED + secrets.token_hex(8), b"null")
-        for slot in sorted({*held, *wanted, *unreadable}):
+        for slot in sorted({*held, *wanted, *unreadable} - self._idle_roles(person)):
             value = wanted.get(slot)
             if slot[1] in person.unreadable or (value == held.get(slot) and slot not in unreadable):
                 continue
@@ -107,6 +109,12 @@ class Ledger:
         self._save(edit, person.name)
         if not person.unreadable:
             projection.note_unreadable(self._store, person.key, None)
+
+    def share_suspension(self, person: Person) -> None:
+        """A new one by hand, which no resumption that was made elsewhere has lifted."""
+        edit = self._edit(person)
+        edit.write(SUSPENDED, secrets.token_hex(8), fields.SUSPENSIONS["hand"])
+        self._save(edit, person.name)
 
     def share_finger(self, person: Person, record: Record) -> None:
         """What a door learns from touches stays its own, since it suits that door's reader."""
@@ -198,6 +206,12 @@ class Ledger:
                 if person and DAMAGED not in person.unreadable:
                     self._keep_limits(person)
         self.share_protocol(self._own.id, PROTOCOL)
+
+    def _idle_roles(self, person: Person) -> set[fields.Slot]:
+        """Those of absent fingers. Clearing one could undo its enrolment at another member."""
+        was = self._store.person(person.key) or person
+        in_use = {*self._store.fingers_of(person.key), *person.roles, *was.roles}
+        return {(ACCESS, fields.ROLE + finger) for finger in FINGERS if finger not in in_use}
 
     def _take(self, subject: str, before: list[Item], after: list[Item]) -> None:
         store, news = self._store, [item for item in after if item not in before]
