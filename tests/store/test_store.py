@@ -159,8 +159,8 @@ def test_no_flipped_byte_costs_anything_or_stops_a_change(tmp_path, finger):
         for record in records:
             store.write_record(record)
     clean = (location.folder / BOTH[0]).read_bytes()
-    structure = [page + n for page in range(0, len(clean), 4096) for n in range(16)]
-    for place in [*range(120), *range(4000, 4096), *structure, *rng.choice(len(clean), 150)]:
+    structure = [page + n for page in range(0, len(clean), 1024) for n in range(0, 12, 3)]
+    for place in [*range(120), *range(928, 1024), *structure, *rng.choice(len(clean), 150)]:
         damaged = bytearray(clean)
         damaged[place] ^= rng.integers(1, 256)
         for name, data in zip(rng.permutation(BOTH), (damaged, clean), strict=True):

@@ -151,7 +151,7 @@ def test_a_lost_part_of_the_ledger_is_told_and_a_suspension_outlasts_it(site):
     damage(front.location, "shared")
     assert "had not passed on" in front("delete --damaged").out
     settle(site)
-    assert not (desk.opens() or front.opens())
+    assert (desk.opens(), front.opens()) == (False, False)
 
 
 def test_a_door_on_a_blank_card_says_that_it_awaits_its_site(site, monkeypatch):

@@ -100,7 +100,8 @@ class Model:
             values = {c.value for c in live if c.history == history} or {c.value for c in live}
             value = next(iter(values), None)
             if len(values) > 1 and name[0] not in self.deleted:
-                assert (value := outcome(name)) in values, (name, value, values)
+                value = outcome(name)
+                assert value in values, (name, value, values)
             self.cells[name] = Cell(value, history, deletions)
 
     def allowed(self):

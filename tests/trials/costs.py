@@ -1,6 +1,6 @@
 """What a large roster, a backup and an opening cost. Run it on an idle machine, on a real disk.
 
-    PYTHONPATH=tests python -m trials.costs PEOPLE
+PYTHONPATH=tests python -m trials.costs PEOPLE
 """
 
 import json
@@ -12,7 +12,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import cv2
 
@@ -51,9 +51,13 @@ def rosters(people):
     return {
         "roster, all new": imported(headings, members(2998)),
         "roster, all changed": imported(headings, members(2999)),
-        "16 MB, of those people": imported(headings, members(2999, notes="x" * (16_400_000 // people - 40))),
+        "16 MB, of those people": imported(
+            headings, members(2999, notes="x" * (16_400_000 // people - 40))
+        ),
         "16 MB, of one letter a row": imported("name", ["a"] * 8_000_000),
-        "16 MB, of 100,000 new people": imported(headings, members(2999, 100_000, "x" * 125), *apart),
+        "16 MB, of 100,000 new people": imported(
+            headings, members(2999, 100_000, "x" * 125), *apart
+        ),
     }
 
 
@@ -78,7 +82,7 @@ def door():
 
 
 def bytes_an_opening(service, touch):
-    """All that the service hands to the kernel, for openings after which ada's record is as it was."""
+    """All that the service writes, for openings that leave ada's record as it was."""
 
     def record():
         return usual_location().read(lambda s: s.records_of(s.require_person("ada").key))
@@ -89,7 +93,7 @@ def bytes_an_opening(service, touch):
         time.sleep(0.5)
         if event == "opened" and record() == before:
             sizes.append((figure(service, "io", "wchar") - written) // 1000)
-    return {"median_kb": median(sizes), "largest_kb": max(sizes)}
+    return {"median_kb": median(sizes), "mean_kb": round(mean(sizes)), "largest_kb": max(sizes)}
 
 
 def suspension_during_a_backup(touch):

@@ -51,7 +51,7 @@ def holders():
 
 
 def stopped_run(arguments, first="commit", room=40_000):
-    """The status of a command, which is killed at a random moment after the store's method `first` begins."""
+    """A command's status. It is killed at a random moment after the vault's `first` is called."""
     listen, tell = os.pipe()
     if not (child := os.fork()):
         method = getattr(Vault, first)

@@ -38,8 +38,9 @@ def changed(store: Repository, person: Person, changes: Changes, new_finger: str
         if (value := getattr(changes, field)) is not UNSET
     }
     mended = {SITE_FIELDS.get(field) for field in fields}
-    groups = {*fields.get("groups", person.groups), *changes.add_groups}
-    fields["groups"] = tuple(sorted(groups.difference(changes.remove_groups)))
+    if changes.add_groups or changes.remove_groups:
+        groups = {*fields.get("groups", person.groups), *changes.add_groups}
+        fields["groups"] = tuple(sorted(groups.difference(changes.remove_groups)))
     fields["unreadable"] = tuple(one for one in person.unreadable if one not in mended)
     if changes.roles:
         roles = person.roles | changes.roles

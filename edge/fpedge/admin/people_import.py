@@ -1,28 +1,47 @@
 """Apply a roster: add the people who are new, and change those whom it lists."""
 
-from collections.abc import Collection
+import sys
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
-from msgspec import UNSET
+from msgspec import UNSET, json
 from msgspec.structs import replace
 
-from fpedge.access.description import describe_access
+from fpedge.access.description import describe_access, list_limits
 from fpedge.access.model import Person, Suspension
 from fpedge.access.names import fold_id, fold_name
 from fpedge.admin.changes import changed, new_person
 from fpedge.admin.roster import Roster, Row, duplicate
 from fpedge.errors import InputError
 from fpedge.store import Location, Repository
+from fpedge.store.entries import compact
 
 MANY, ONE_IN = 50, 10  # a whole list that suspends so many, or more than this share, is doubted
 
 
 class Outcome(NamedTuple):
+    """What became of one person. It is kept small, since a roster may have very many."""
+
     result: Literal["added", "changed", "unchanged", "absent"]
-    before: Person | None
-    after: Person
-    access: str = ""  # what they may now do, in plain words
+    encoded: bytes
+    before: str = ""  # how they were, if they have changed
+
+    @classmethod
+    def of(cls, before: Person | None, after: Person) -> "Outcome":
+        if before and before != after:
+            return cls("changed", compact(after), _as_it_was(before, after))
+        return cls("unchanged" if before else "added", compact(after))
+
+    @property
+    def person(self) -> Person:
+        return json.decode(self.encoded, type=Person)
+
+
+class Imported(NamedTuple):
+    outcomes: list[Outcome]
+    describe: Callable[[Person], str]  # what they may now do, in plain words
 
 
 @dataclass
@@ -38,35 +57,37 @@ def import_people(
     whole_list: bool = False,
     dry_run: bool = False,
     confirmed: Collection[str] | Literal["all"] = (),
-) -> list[Outcome]:
+) -> Imported:
     """All rows are applied, or none. To go on after `Unconfirmed`, pass its questions back."""
     with location.open(write=not dry_run) as store:
-        outcomes, questions = [], []
-        for row, key in zip(roster.rows, _match(store, roster), strict=True):
+        outcomes, questions, keys = [], [], _match(store, roster)
+        known = {key for key in keys if key}
+        absent = [_absent(store, one, whole_list) for one in store.people(but=known)]
+        for row, key in zip(roster.rows, keys, strict=True):
+            before = store.person(key) if key else None
             try:
-                outcomes.append(outcome := _apply(store, row, key, whole_list))
+                after = _apply(store, row, before, whole_list)
             except InputError as error:
                 raise _mistake(roster, row, error) from error
-            if outcome.before and outcome.before.name != outcome.after.name:
+            outcomes.append(Outcome.of(before, after))
+            if before and before.name != after.name:
                 questions.append(
-                    f"Is {outcome.after.name} the same person as {outcome.before.name}, who has "
-                    f"the id {outcome.before.id}? They would keep that person's fingers."
+                    f"Is {after.name} the same person as {before.name}, who has the id "
+                    f"{before.id}? They would keep that person's fingers."
                 )
-        listed = {outcome.after.key for outcome in outcomes}
-        known = sum(outcome.before is not None for outcome in outcomes)
-        absent = [
-            _absent(store, one, whole_list) for one in store.people() if one.key not in listed
-        ]
         count = sum(outcome.result == "changed" for outcome in absent)
-        if count and (not known or count >= MANY or count > max(1, (known + len(absent)) / ONE_IN)):
+        share = (len(known) + len(absent)) / ONE_IN
+        if count and (not known or count >= MANY or count > max(1, share)):
             questions.append(f"Suspend {count} person(s) who are not in {roster.source}?")
         if not dry_run and confirmed != "all" and not {*questions} <= {*confirmed}:
             raise Unconfirmed(questions)
-        rules = store.rules()
-        return [
-            outcome._replace(access=describe_access(outcome.after, rules, store.now))
-            for outcome in outcomes + absent
-        ]
+        describe = partial(describe_access, rules=store.rules(), now=store.now)
+        return Imported(outcomes + absent, describe)
+
+
+def _as_it_was(before: Person, after: Person) -> str:
+    limits = sys.intern(list_limits(before))  # most people's are alike
+    return limits if before.name == after.name else f"{before.name}, {limits}"
 
 
 def _match(store: Repository, roster: Roster) -> list[str | None]:
@@ -110,8 +131,7 @@ def _by_name(store: Repository, row: Row) -> str | None:
     return keys[0] if keys else None
 
 
-def _apply(store: Repository, row: Row, key: str | None, whole_list: bool) -> Outcome:
-    before = store.person(key) if key else None
+def _apply(store: Repository, row: Row, before: Person | None, whole_list: bool) -> Person:
     person = before or new_person(store, row.name or "")
     renamed = row.name and fold_name(row.name) != fold_name(person.name)
     new_id = row.member_id and not (person.member_id or fold_id(row.member_id) == person.id)
@@ -130,17 +150,16 @@ def _apply(store: Repository, row: Row, key: str | None, whole_list: bool) -> Ou
     after = changed(store, person, changes)
     if suspensions != person.suspensions:
         after = replace(after, suspensions=frozenset(suspensions))
-    if after == before:
-        return Outcome("unchanged", before, after)
-    store.save_person(after)
-    return Outcome("changed" if before else "added", before, after)
+    if after != before:
+        store.save_person(after)
+    return after
 
 
 def _absent(store: Repository, person: Person, whole_list: bool) -> Outcome:
     if not whole_list or "absence" in person.suspensions:
-        return Outcome("absent", person, person)
+        return Outcome("absent", compact(person))
     store.save_person(after := replace(person, suspensions=person.suspensions | {"absence"}))
-    return Outcome("changed", person, after)
+    return Outcome.of(person, after)
 
 
 def _mistake(roster: Roster, row: Row, cause: object) -> InputError:

@@ -15,7 +15,7 @@ from fpedge.cli.reader_use import confirm, yes_option
 from fpedge.errors import InputError
 
 if TYPE_CHECKING:
-    from fpedge.admin.people_import import Outcome
+    from fpedge.admin.people_import import Imported
 
 IN_A_DRY_RUN = {"added": "would-add", "changed": "would-change"}
 MOST_NAMED = 20  # of those who are absent, in the warning
@@ -76,41 +76,39 @@ def import_roster(
     if roster.unused:
         out.warn(f"these columns are not used: {', '.join(roster.unused)}")
 
-    location, answered, outcomes = chosen_location(create=True), set[str](), None
-    while outcomes is None:
+    location, answered, imported = chosen_location(create=True), set[str](), None
+    while not imported:
         try:
-            outcomes = import_people(
+            imported = import_people(
                 location, roster, whole_list, dry_run, "all" if yes else answered
             )
         except Unconfirmed as unconfirmed:  # asked with the store unlocked
             for question in unconfirmed.questions:
                 confirm(question in answered, question)
                 answered.add(question)
-    _report(out, outcomes, dry_run, whole_list)
+    _report(out, imported, dry_run, whole_list)
 
 
-def _report(out: Output, outcomes: list["Outcome"], dry_run: bool, whole_list: bool) -> None:
-    from fpedge.access.description import list_limits
+def _report(out: Output, imported: "Imported", dry_run: bool, whole_list: bool) -> None:
     from fpedge.admin.people import person_fields
 
-    lines = []
-    for result, before, after, access in outcomes:
+    outcomes, describe = imported
+    for one in outcomes:
         if out.as_json:
-            shown = IN_A_DRY_RUN.get(result, result) if dry_run else result
-            out.result({"result": shown, **person_fields(after)})
-        elif result == "added":
-            lines.append(f"New: {access}")
-        elif result == "changed" and before:
-            lines.append(f"{access} Before: {before.name}, {list_limits(before)}.")
+            shown = IN_A_DRY_RUN.get(one.result, one.result) if dry_run else one.result
+            out.result({"result": shown, **person_fields(one.person)})
+        elif one.result == "added":
+            out.text(f"New: {describe(one.person)}")
+        elif one.result == "changed":
+            out.text(f"{describe(one.person)} Before: {one.before}.")
     counts = Counter(outcome.result for outcome in outcomes)
     total, changed = len(outcomes) - counts["absent"], counts["added"] + counts["changed"]
     summary = f"{changed} of {total} people {'would change' if dry_run else 'changed'}"
     out.text(
-        *lines,
         f"{summary}; {counts['added']} of them are new." if counts["added"] else f"{summary}.",
     )
 
-    absent = [one.after.name for one in outcomes if one.result == "absent"]
+    absent = [one.person.name for one in outcomes if one.result == "absent"]
     if absent and not whole_list:
         more = f" and {len(absent) - MOST_NAMED} more" if len(absent) > MOST_NAMED else ""
         out.warn(

@@ -4,11 +4,12 @@ The `write_` and `remove_` methods only change entries. They are for what has be
 shared elsewhere: a migration, a restore, and a site's changes. Everything else uses `Repository`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
 
+from msgspec import json
 from msgspec.structs import replace
 
 from fpedge.access.model import EVERYWHERE, Group, Person, Rules, Schedule, Suspension
@@ -17,7 +18,7 @@ from fpedge.recognition.finger_names import FINGERS
 from fpedge.store import settings, touches
 from fpedge.store.directory import DIRECTORY, PERSON, Directory, Label
 from fpedge.store.engine.vault import describe, index_of
-from fpedge.store.entries import Entries
+from fpedge.store.entries import Entries, compact
 from fpedge.store.records import FINGER, Record, owner_of, record_key
 from fpedge.store.search_index import CATALOGUE, Page, page_number, pages_of
 
@@ -54,17 +55,18 @@ class Contents(Entries):
     def person(self, key: str) -> Person | None:
         """Someone whose entry is lost is known by name, with limits that refuse them."""
         with suppress(LostError):
-            if person := self.value(PERSON, key, Person):
-                return person
+            if data := self.get(PERSON, key):
+                return json.decode(data, type=Person)
             if not (self.directory.label(key) or self.fingers_of(key)):
                 return None
         self.lost.add(describe(PERSON, key))
         label = self.directory.label(key) or Label(self.directory.name(key), None)
         return Person(key, label.name, member_id=label.member_id, unreadable=(DAMAGED,))
 
-    def people(self) -> list[Person]:
-        """Everyone, by name."""
-        found = filter(None, (self.person(key) for key, _ in self.directory.labels()))
+    def people(self, but: Container[str] = ()) -> list[Person]:
+        """Everyone but those with the given keys, by name."""
+        keys = (key for key, _ in self.directory.labels() if key not in but)
+        found = filter(None, map(self.person, keys))
         return sorted(found, key=lambda person: (person.name.casefold(), person.id))
 
     def find_person(self, who: str) -> Person | None:
@@ -77,7 +79,7 @@ class Contents(Entries):
         return person
 
     def write_person(self, person: Person) -> None:
-        self.set_value(PERSON, person.key, person)
+        self.put(PERSON, person.key, compact(person))  # people are too many to keep decoded
         self.directory.set(person.key, Label(person.name, person.member_id))
         if not self.has(settings.SETTING, settings.HAS_HELD_PEOPLE.name):
             self.set_setting(settings.HAS_HELD_PEOPLE, True)

@@ -4,7 +4,7 @@ It repeats what people's own entries say, so either is rebuilt from the other.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class Directory:
     def __init__(self, entries: Entries) -> None:
         self._entries = entries
         self._pages: dict[int, dict[str, Label]] = {}
-        self._lookups: dict[Callable[[str, Label], str], dict[str, list[str]]] = {}
+        self._lookups: dict[Callable[[str, Label], str], dict[str, tuple[str, ...]]] = {}
 
     def labels(self) -> Iterator[tuple[str, Label]]:
         """Each person's key and label."""
@@ -51,9 +51,10 @@ class Directory:
             return
         for field, lookup in self._lookups.items():
             if before:
-                lookup[field(key, before)].remove(key)
+                old = field(key, before)
+                lookup[old] = tuple(other for other in lookup.get(old, ()) if other != key)
             if label:
-                lookup.setdefault(field(key, label), []).append(key)
+                _add(lookup, field(key, label), key)
         if label:
             page[key] = label
         else:
@@ -62,7 +63,7 @@ class Directory:
 
     def named(self, name: str) -> list[str]:
         """The keys of those with that name. Of names that fold alike, the closer spelling wins."""
-        alike = self._lookup(_folded_name).get(fold_name(name), [])
+        alike = self._lookup(_folded_name).get(fold_name(name), ())
         closer = [key for key in alike if self.name(key).casefold() == name.casefold()]
         return closer or list(alike)
 
@@ -72,7 +73,7 @@ class Directory:
             return list(found)
         if not re.fullmatch("p[0-9a-f]+", person_id := person_id.lower()):
             return []
-        return list(self._lookup(_generated_id).get(person_id, []))
+        return list(self._lookup(_generated_id).get(person_id, ()))
 
     def find(self, who: str) -> str | None:
         """The key of the one person whom a name, or `id:` and an id, stands for."""
@@ -92,11 +93,11 @@ class Directory:
                     "Rename or delete one."
                 )
         for member_id, keys in self._lookup(_folded_id).items():
-            if member_id and len(keys) > 1:
+            if len(keys) > 1:
                 found.append(f"the id {member_id} is {self._choices(keys)}. Give one another.")
         return found
 
-    def _choices(self, keys: list[str]) -> str:
+    def _choices(self, keys: Sequence[str]) -> str:
         ids = [self._member_id(key) or generated_id(key) for key in keys]
         if len(set(map(fold_id, ids))) < len(ids):
             ids = list(map(generated_id, keys))
@@ -107,11 +108,11 @@ class Directory:
     def _member_id(self, key: str) -> str | None:
         return label.member_id if (label := self.label(key)) else None
 
-    def _lookup(self, field: Callable[[str, Label], str]) -> dict[str, list[str]]:
+    def _lookup(self, field: Callable[[str, Label], str]) -> dict[str, tuple[str, ...]]:
         if field not in self._lookups:
             lookup = self._lookups[field] = {}
             for key, label in self.labels():
-                lookup.setdefault(field(key, label), []).append(key)
+                _add(lookup, field(key, label), key)
         return self._lookups[field]
 
     def _page(self, number: int) -> dict[str, Label]:
@@ -131,6 +132,11 @@ class Directory:
                     if person := self._entries.value(PERSON, key, Person):
                         page[key] = Label(person.name, person.member_id)
         return page
+
+
+def _add(lookup: dict[str, tuple[str, ...]], value: str, key: str) -> None:
+    if value:  # or everyone with no member id would share one
+        lookup[value] = (*lookup.get(value, ()), key)
 
 
 def _folded_name(_key: str, label: Label) -> str:

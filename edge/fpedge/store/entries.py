@@ -12,6 +12,11 @@ from fpedge.store.settings import Setting
 T = TypeVar("T")
 
 
+def compact(value: object) -> bytes:
+    """As JSON, without the spare room that msgspec leaves, for values that are held in numbers."""
+    return memoryview(json.encode(value)).tobytes()
+
+
 class Entries(Vault):
     """Values are decoded once, and encoded at the commit, so that many changes stay cheap."""
 

@@ -119,7 +119,7 @@ def _migrate_people(store: Repository, fingers: Readers, key_of: KeyOf) -> None:
         person = Person(key, name, old.groups, end=old.until, schedule=old.schedule)
         roles = {finger: role for finger, role in old.roles.items() if finger in own}
         suspensions = BY_HAND if old.disabled else frozenset()
-        store.set_value(PERSON, key, replace(person, roles=roles, suspensions=suspensions))
+        store.put(PERSON, key, json.encode(replace(person, roles=roles, suspensions=suspensions)))
 
 
 def _migrate_search_index(store: Repository, fingers: Readers, key_of: KeyOf) -> None:

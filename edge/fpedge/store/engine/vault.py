@@ -21,6 +21,7 @@ from fpedge_sensors.files import sweep_drafts
 NUMEROUS, INDEXES = ("finger", "person", "shared", "touch"), 64
 INDEX = ""  # the name under which an index is sealed
 PADDING = 256
+MOST_AMENDED = 20_000  # entries; amending holds them all in memory, and rewriting does not
 
 Value = (
     bytes | Callable[[], bytes]
@@ -44,7 +45,7 @@ class Vault:
         self.faults: list[str] = []  # damage that cost nothing; the next commit mends it
         self._indexes: dict[str, dict[str, int]] = {}
         self._changes: dict[str, dict[str, Value | None]] = {}  # by index, then by name
-        self._spent: set[int] = set()  # the rows that those replace
+        self._spent: list[int] = []  # the rows that those replace
         self._anew, self._snapshots_are_spent = not files, False
         self._next_keys: Keys | None = None
         self._header = Header()
@@ -195,7 +196,8 @@ class Vault:
 
     def commit(self, patience: float) -> None:
         self._sweep_snapshots()
-        whole = bool(self.faults or self._next_keys or self._anew)
+        is_large = sum(map(len, self._changes.values())) > MOST_AMENDED
+        whole = bool(self.faults or self._next_keys or self._anew or is_large)
         if not (self._changes or (whole and self.seal)):
             return
         for name in mirrored_db.FILES:
@@ -271,7 +273,7 @@ class Vault:
         index = index_of(kind, name)
         listed, changes = self.listed(index), self._changes.setdefault(index, {})
         if name in listed and name not in changes:
-            self._spent.add(listed[name])
+            self._spent.append(listed[name])
         changes[name] = value
         return listed
 
