@@ -11,6 +11,9 @@ from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
+# Before numpy loads. Several workers share the cores, so its own threads would only spin.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
 import pytest
 from hypothesis import settings
 from PIL import Image

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,8 @@ def test_each_recording_decodes_to_its_reference(recorded, shared):
 
 def test_a_short_read_or_an_unplugging_gives_no_image(recorded):
     heading, *calls = map(json.loads, Path("traffic").read_text().splitlines())
+    # The emulated reader has no answer once the image is in, when the lift is waited for.
+    calls = list(takewhile(lambda call: "error" not in call, calls))
     long_reads = [call for call in calls if len(call.get("gave", "")) > 3000]
     victim = long_reads[-2 if len(long_reads) > 1 else 0]
     for change in ({"gave": victim["gave"][:-200]}, {"error": "it was unplugged"}):

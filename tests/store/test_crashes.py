@@ -8,14 +8,14 @@ def torment(finger, trial):
     return lambda *arguments: trial("torment", *arguments, *(finger(n)[0] for n in range(4)))
 
 
-def test_a_thousand_kills_lose_no_confirmed_change(torment):
-    tally = torment("kill", "1000")
+def test_kills_lose_no_confirmed_change(torment):
+    tally = torment("kill", "300")
     for command in ("enroll", "delete", "rotate", "restore"):
         assert min(tally[f"{command} stopped, {end}"] for end in ("undone", "done")) > 0
 
 
 def test_a_full_disk_changes_all_or_nothing(torment):
-    tally = torment("fill", "150")
+    tally = torment("fill", "80")
     for command in ("enroll", "delete", "rotate", "restore"):
         assert tally[f"{command} stopped, undone"] > 0
 

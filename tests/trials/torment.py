@@ -1,5 +1,9 @@
 """Run commands in forked children, stop them in some way, and check the store after each.
 
+    PYTHONPATH=CHECKOUT/tests python -m trials.torment kill|fill|race TIMES FOUR_IMAGES...
+    PYTHONPATH=CHECKOUT/tests python -m trials.torment migration-kill|migration-fill TIMES
+
+Run it in an empty folder, with an empty one inside that as HOME, which it wipes.
 A program of its own, since forking is safe only in a process without threads.
 """
 

@@ -102,8 +102,9 @@ def test_the_last_touch_of_a_refused_enrolment_opens_nothing(door, page, seconds
     faults.stuck_finger = True
     touch(door, ADA, 1)
     eventually(lambda: page.get("enrolment?part") and len(page.shared.enrolling.touches) == 4)
-    page.get("enrolment?part")
-    time.sleep(seconds)
+    for _ in range(round(seconds * 10)):
+        page.get("enrolment?part")
+        time.sleep(0.1)
     faults.stuck_finger = False
     assert "already enrolled" in ending(page)
     assert door.touch(door.hand(PASSER_BY)) == "unknown"
