@@ -22,7 +22,7 @@ class Memory:
         return Path(os.environ.get("FPEDGE_READERS_FILE") or usual)
 
     @classmethod
-    def load(cls) -> "Memory":
+    def load(cls) -> Memory:
         if not cls.path().exists():
             return cls()
         try:

@@ -5,16 +5,15 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import Self
 
 from fpedge_sensors.errors import DamagedImageError, NoFingerError, ReaderError
 
-Pixels: TypeAlias = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 Sensor = Literal["optical", "capacitive", "unknown"]
 Signal = Literal["place", "lift", "accepted", "refused", "off"]
 Progress = Callable[[float], None]
@@ -43,7 +42,7 @@ class Capture:
     @classmethod
     def of(
         cls, raw: Pixels, dpi: tuple[float, float], sensor: Sensor, idle: Pixels | None = None
-    ) -> "Capture":
+    ) -> Capture:
         """The coarser axis is stretched, so that no detail is lost."""
         finest = max(dpi)
         size = [round(side * finest / own) for side, own in zip(raw.shape[::-1], dpi, strict=True)]

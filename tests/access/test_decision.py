@@ -1,6 +1,6 @@
 """May this person pass this door, now?"""
 
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -11,7 +11,7 @@ from fpedge.access.comparison import widens
 from fpedge.access.decision import Reason, decide
 from fpedge.access.model import Credential, DoorState, Group, Moment, Person, Rules, Schedule
 
-NOON = datetime(2027, 3, 1, 12, tzinfo=timezone.utc)  # a Monday
+NOON = datetime(2027, 3, 1, 12, tzinfo=UTC)  # a Monday
 SECOND, HOUR = timedelta(seconds=1), timedelta(hours=1)
 ADA = Person("key", "Ada", ("everywhere",))
 RULES = Rules(

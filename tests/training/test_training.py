@@ -4,11 +4,11 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import tomli
 import torch
 
 import fpedge
@@ -157,7 +157,7 @@ def test_a_bad_setting_is_named(cli, tmp_path, text, cause):
 
 
 def test_the_default_settings_trained_the_shipped_networks(cli):
-    defaults = tomli.loads(cli("train", "config").out)
+    defaults = tomllib.loads(cli("train", "config").out)
     for name, history in json.loads((SHIPPED / "manifest.json").read_text())["training"].items():
         assert history["settings"] == {"seed": defaults["seed"], **defaults[name]}
         assert history["steps_done"] == defaults[name].get("steps", 0)

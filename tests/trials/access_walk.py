@@ -397,7 +397,7 @@ class Run:
         self.at.enrolling, enrolling.ended = None, True
         try:
             fpedge.admin.enrolment.enrol(self.at.location, enrolling.request, {f"{skin}.png": None})
-        except (EnrolmentError, InputError):
+        except EnrolmentError, InputError:
             raise Refused from None
         if not who:
             assert not self.model.named(name)

@@ -40,7 +40,7 @@ class Impostors:
     evidence: Floats
 
     @classmethod
-    def of(cls, pool: Pool) -> "Impostors":
+    def of(cls, pool: Pool) -> Impostors:
         unmated = ~pool.pairs(pool.fingers)
         images = np.array(np.tril_indices(len(pool.samples), -1), np.int32)[:, unmated]
         templates = [sample.template for sample in pool.samples]

@@ -84,7 +84,7 @@ class _Lesson:
         chosen = rng.choice(len(self._inputs), self._batch, p=self._chances)
         inputs = self._inputs[chosen][:, None]
         if self._pictures:
-            moved = np.roll(inputs, rng.integers(-JITTER, JITTER + 1, 2), (2, 3))
+            moved = np.roll(inputs, rng.integers(-JITTER, JITTER + 1, 2).tolist(), (2, 3))
             inputs = np.concatenate([moved[::2, ..., ::-1], moved[1::2]])
             chosen = np.r_[chosen[::2], chosen[1::2]]
         return inputs, inputs if self._labels is None else self._labels[chosen]

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import cv2
 import torch
@@ -12,8 +11,6 @@ from threadpoolctl import threadpool_limits
 from torch import distributed
 
 from fpedge.system.parallel import core_count
-
-T = TypeVar("T")
 
 
 def _use_one_thread() -> None:
@@ -52,14 +49,14 @@ class Cluster:
         """One process's part of `total` things."""
         return -(-total // self.size)
 
-    def from_leader(self, value: T) -> T:
+    def from_leader[T](self, value: T) -> T:
         """The first process's `value`, in every process: machines need no shared disk."""
         box = [value]
         if self.size > 1:
             distributed.broadcast_object_list(box)
         return box[0]
 
-    def gather(self, items: list[T]) -> list[T]:
+    def gather[T](self, items: list[T]) -> list[T]:
         """Every process's `items`, in every process."""
         parts = [items] * self.size
         if self.size > 1:

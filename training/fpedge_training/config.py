@@ -1,11 +1,10 @@
 """The one file that configures a training run."""
 
+import tomllib
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
-
-import tomli
 
 from fpedge.errors import InputError
 from fpedge.recognition.contract import SIZE_STEP
@@ -104,10 +103,10 @@ def default_text() -> str:
 
 def load_config(*paths: Path | None) -> Config:
     """The defaults, with whatever each of `paths` sets laid over them."""
-    values, path = tomli.loads(default_text()), None
+    values, path = tomllib.loads(default_text()), None
     for path in filter(None, paths):
         try:
-            _overlay(values, tomli.loads(path.read_text("utf-8-sig")))
+            _overlay(values, tomllib.loads(path.read_text("utf-8-sig")))
         except ValueError as error:
             raise InputError(
                 f"{path}: {error}. `fpedge train config` prints a valid file (UTF-8 TOML)."

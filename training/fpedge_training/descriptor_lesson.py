@@ -101,7 +101,7 @@ class DescriptorLesson:
     def batch(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Patches, and for each the index of the other view of its minutia."""
         real = (
-            [self._real[n] for n in rng.permutation(len(self._real))[: self._real_count]]
+            [self._real[n] for n in rng.permutation(len(self._real))[: self._real_count].tolist()]
             if self._real
             else []
         )

@@ -1,7 +1,6 @@
 """The synthetic fingers that one training process learns from."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,10 +10,8 @@ from fpedge_training.cluster import Cluster
 
 SEEDS_PER_RUN = 1 << 32  # seeds below this are never trained on: demos and tests use them
 
-T = TypeVar("T")
 
-
-def from_fingers(
+def from_fingers[T](
     make: Callable[[np.random.Generator, Finger], T],
     seed: int,
     count: int,
@@ -31,7 +28,7 @@ def from_fingers(
     )
 
 
-def from_families(
+def from_families[T](
     make: Callable[[np.random.Generator, list[Finger]], T],
     seed: int,
     count: int,

@@ -5,7 +5,6 @@ Its strangers are mined: the best few of millions of generated pairs, twins amon
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -33,7 +32,7 @@ TWINS_KEPT, SURE_KEPT, SURE_EVIDENCE = 0.35, 0.2, 5.0
 MISALIGNED = 10.0  # pixels
 OWNERS_WEIGHT = 0.1  # a false accept costs more
 
-Example: TypeAlias = tuple[list[Floats], bool]  # the tables, and whether they are of one finger
+type Example = tuple[list[Floats], bool]  # the tables, and whether they are of one finger
 
 
 @dataclass(frozen=True)

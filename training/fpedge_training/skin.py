@@ -35,7 +35,7 @@ def train_skin(config: Config, run: Path, folders: list[Path]) -> tuple[Path, di
     """Write RUN/skin.npz. Returns it, and how it did on the prints kept out."""
     examples = _labelled(folders) if folders else generated_prints(config, features_of)
     found = [example for example in examples if example[0] is not None]
-    features, labels, groups = (np.array([one[part] for one in found]) for part in range(3))
+    features, labels, groups = (np.array(part) for part in zip(*found, strict=True))
     counts = np.bincount(labels.astype(int), minlength=len(CONDITIONS))
     if counts.min() < FEWEST:
         raise InputError(

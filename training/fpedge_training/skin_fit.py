@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
@@ -16,7 +16,7 @@ TREES = 90  # in each ensemble; a round of boosting has one for each condition
 FOLDS = 3
 HARD_SHARE = 0.5  # of each condition's prints, which the second phase learns from
 
-Ensemble: TypeAlias = RandomForestClassifier | GradientBoostingClassifier
+type Ensemble = RandomForestClassifier | GradientBoostingClassifier
 Oversampler = Callable[[Floats, Integers, np.random.Generator], tuple[Floats, Integers]]
 
 

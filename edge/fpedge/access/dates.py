@@ -1,6 +1,6 @@
 """Start and end dates, as people write them, in the system's time zone."""
 
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from time import tzset
 
 from fpedge.errors import InputError
@@ -40,7 +40,7 @@ def local(moment: datetime) -> datetime:
 
 def iso(moment: datetime) -> str:
     """ISO 8601 in UTC, as JSON and the log give a time."""
-    return moment.astimezone(timezone.utc).isoformat(timespec="seconds")
+    return moment.astimezone(UTC).isoformat(timespec="seconds")
 
 
 def _on_the_wall(moment: datetime) -> str:
@@ -56,8 +56,8 @@ def _parse(text: str, after_a_date: timedelta) -> datetime:
             given = datetime.fromisoformat(text).replace(microsecond=0)
         if given.year < FIRST_YEAR:
             raise ValueError
-        return given.astimezone(timezone.utc) if given.tzinfo else _first_at_or_after(given)
-    except (ValueError, OverflowError):
+        return given.astimezone(UTC) if given.tzinfo else _first_at_or_after(given)
+    except ValueError, OverflowError:
         raise InputError(
             f"{text[:40]!r} is not a date. Write it as 2027-03-31, or '2027-03-31 18:00'."
         ) from None
@@ -66,5 +66,5 @@ def _parse(text: str, after_a_date: timedelta) -> datetime:
 def _first_at_or_after(wall: datetime) -> datetime:
     """A time that summer time skips has two readings, and one of them is an hour early."""
     tzset()
-    readings = [wall.replace(fold=fold).astimezone(timezone.utc) for fold in (0, 1)]
+    readings = [wall.replace(fold=fold).astimezone(UTC) for fold in (0, 1)]
     return min(one for one in readings if one.astimezone().replace(tzinfo=None) >= wall)

@@ -1,6 +1,6 @@
 """What happens at a door or to its store, as the log keeps it."""
 
-from enum import Enum
+from enum import StrEnum
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -9,7 +9,7 @@ from fpedge.access.dates import iso
 from fpedge.access.model import Moment, Person
 
 
-class Kind(str, Enum):
+class Kind(StrEnum):
     """The kinds of event."""
 
     OPENED = "opened"
@@ -71,7 +71,7 @@ class Event(Struct, frozen=True, array_like=True, gc=False):
         finger: str | None = None,
         where: str | None = None,
         detail: str | None = None,
-    ) -> "Event":
+    ) -> Event:
         name, key = (person.name, person.key) if person else (None, None)
         return cls(kind, iso(now.time), now.trusted, name, finger, where, detail, person=key)
 

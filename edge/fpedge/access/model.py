@@ -31,7 +31,7 @@ class Person(Struct, frozen=True, omit_defaults=True):
     def id(self) -> str:
         return self.member_id or generated_id(self.key)
 
-    def credential(self, finger: str) -> "Credential":
+    def credential(self, finger: str) -> Credential:
         return Credential(self.key, finger, self.roles.get(finger, "open"))
 
 

@@ -4,7 +4,7 @@ import itertools
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import json
@@ -42,7 +42,7 @@ def back_up(
     is_released = _require_replaceable(file, origin)
     words = None if known else phrase.new_phrase()
     recipient = phrase.public_key(words) if words else str(known)
-    made = iso(datetime.now(timezone.utc))
+    made = iso(datetime.now(UTC))
     with drafted(file) as draft, draft.open("wb") as output:
         writer, copy = BackupWriter(output, recipient, origin), _Copy()
         for (kind, name), value in copy.entries(location):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from fpedge.admin.repair import audit
@@ -81,6 +81,6 @@ def _check_backup(store: Repository) -> Finding:
     last, mend = store.setting(settings.LAST_BACKUP), "Run `fpedge backup FILE`, to another disk."
     if not last:
         return Finding("backup", "warning", f"none has been made. {mend}")
-    if datetime.now(timezone.utc) - datetime.fromisoformat(last) > STALE_BACKUP:
+    if datetime.now(UTC) - datetime.fromisoformat(last) > STALE_BACKUP:
         return Finding("backup", "warning", f"the last is of {last}. {mend}")
     return Finding("backup", "ok", f"the last is of {last}")

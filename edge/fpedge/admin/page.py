@@ -5,7 +5,7 @@ import secrets
 import socket
 import unicodedata
 from collections.abc import Iterable
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
@@ -62,7 +62,7 @@ def _hashed(password: str, salt: str) -> str:
 def _self_signed(hosts: list[str]) -> str:
     key, since = (
         ec.generate_private_key(ec.SECP256R1()),
-        datetime.now(timezone.utc) - timedelta(days=1),
+        datetime.now(UTC) - timedelta(days=1),
     )
     name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "fpedge")])
     certificate = (

@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
     before: str = ""  # how they were, if they have changed
 
     @classmethod
-    def of(cls, before: Person | None, after: Person) -> "Outcome":
+    def of(cls, before: Person | None, after: Person) -> Outcome:
         if before and before != after:
             return cls("changed", compact(after), _as_it_was(before, after))
         return cls("unchanged" if before else "added", compact(after))

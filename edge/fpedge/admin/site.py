@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fpedge.sync.membership import Broker
 
 
-def create_site(location: Location, name: str, desk: bool, broker: "Broker") -> None:
+def create_site(location: Location, name: str, desk: bool, broker: Broker) -> None:
     from fpedge.sync.member_changes import found
 
     with location.open(write=True) as store:
@@ -32,7 +32,7 @@ def require_joinable(location: Location, bring_people: bool) -> None:
             )
 
 
-def change_broker(location: Location, broker: "Broker") -> None:
+def change_broker(location: Location, broker: Broker) -> None:
     from fpedge.sync.membership import Membership
 
     with location.open(write=True) as store:

@@ -3,19 +3,15 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 import numpy as np
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Stopwatch:
     def __init__(self) -> None:
         self._laps: dict[str, list[float]] = defaultdict(list)
 
-    def timed(self, stage: str, work: Callable[P, T], items: int = 1) -> Callable[P, T]:
+    def timed[**P, T](self, stage: str, work: Callable[P, T], items: int = 1) -> Callable[P, T]:
         """Each call is a lap; with `items`, a lap is its share of the call."""
 
         def run(*args: P.args, **kwargs: P.kwargs) -> T:

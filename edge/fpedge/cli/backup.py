@@ -84,7 +84,7 @@ def restore(
     _report(out, report, kept.made, dry_run)
 
 
-def _usual_files() -> "Files":
+def _usual_files() -> Files:
     """The device's settings belong to the door's own store, and not to a trial beside it."""
     from fpedge.system.paths import Places
 
@@ -93,7 +93,7 @@ def _usual_files() -> "Files":
     return "if_new" if store_folder() == Places.usual().store else "if_missing"
 
 
-def _report(out: Output, report: "Report", made: str, dry_run: bool) -> None:
+def _report(out: Output, report: Report, made: str, dry_run: bool) -> None:
     from fpedge.admin.people import person_fields
 
     people = [

@@ -101,7 +101,7 @@ def enroll(
     return Status.DONE
 
 
-def _enrol_folder(out: Output, path: Path, common: "Request", dpi: float | None) -> Status:
+def _enrol_folder(out: Output, path: Path, common: Request, dpi: float | None) -> Status:
     from fpedge.admin.enrolment import enrol_all
     from fpedge.fingerprints.bulk_enrol import Folder
 
@@ -122,7 +122,7 @@ def _enrol_folder(out: Output, path: Path, common: "Request", dpi: float | None)
     return status
 
 
-def report_enrolment(out: Output, enrolled: "Enrolled") -> None:
+def report_enrolment(out: Output, enrolled: Enrolled) -> None:
     from fpedge.admin.people import record_fields
 
     person, enrolment = enrolled.person, enrolled.enrolment

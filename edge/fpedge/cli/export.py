@@ -49,7 +49,7 @@ def export(
     user: str | None,
     finger: str | None,
     output: Path,
-    standard: "Standard",
+    standard: Standard,
     dpi: float | None,
 ) -> None:
     """Write the minutiae of IMAGE, or of an enrolled finger, as a standard record.
@@ -71,7 +71,7 @@ def export(
     out.result(fields, f"Wrote {output} with {len(templates)} view(s).")
 
 
-def _from_image(image: Path, dpi: float | None) -> "Template":
+def _from_image(image: Path, dpi: float | None) -> Template:
     from fpedge.fingerprints.sample import Sample
 
     sample = Sample.read(image, dpi)
@@ -80,14 +80,14 @@ def _from_image(image: Path, dpi: float | None) -> "Template":
     return sample.template
 
 
-def _from_store(user: str, finger: str | None) -> tuple[str, list["Template"]]:
+def _from_store(user: str, finger: str | None) -> tuple[str, list[Template]]:
     from fpedge.api import Template
 
     _, record = _only_record(user, finger)
     return record.finger, list(map(Template.from_bytes, record.templates))
 
 
-def _only_record(user: str, finger: str | None) -> tuple[str, "Record"]:
+def _only_record(user: str, finger: str | None) -> tuple[str, Record]:
     """The person's name, and their record of that finger, or of their only one."""
     from fpedge.admin.changes import not_enrolled
 

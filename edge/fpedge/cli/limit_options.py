@@ -1,7 +1,7 @@
 """The options that say who a person is and when they may enter, for `enroll` and `people`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +12,6 @@ from fpedge.cli.options import checked_by
 if TYPE_CHECKING:
     from fpedge.admin.changes import Changes
 
-F = TypeVar("F", bound=Callable[..., Any])
 
 ROLES = {
     "open": "This finger opens the door.",
@@ -26,7 +25,7 @@ def _group_lists(_context: click.Context, parameter: click.Parameter, given: Any
     return checked_by(clean_groups)(_context, parameter, ",".join(given) or None)
 
 
-def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:
+def options[F: Callable[..., Any]](*each: Callable[[Any], Any]) -> Callable[[F], F]:
     def add(function: F) -> F:
         for option in reversed(each):
             function = option(function)
@@ -91,7 +90,7 @@ change_options = options(
 )
 
 
-def changes_in(given: dict[str, Any]) -> "Changes":
+def changes_in(given: dict[str, Any]) -> Changes:
     """What those options ask for."""
     from fpedge.admin.changes import Changes
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from fpedge.system.paths import Places
 
 
-def chosen_location(create: bool = False) -> "Location":
+def chosen_location(create: bool = False) -> Location:
     """`create` is for commands that add something. To others a misspelt folder is an error."""
     context = click.get_current_context()
     if "location" not in context.meta:
@@ -33,7 +33,7 @@ def chosen_location(create: bool = False) -> "Location":
     return replace(chosen, if_absent="create") if create else chosen
 
 
-def _prepare(location: "Location", command: str | None) -> None:
+def _prepare(location: Location, command: str | None) -> None:
     """Complete a restore that was cut short, and have a desk catch up with its site."""
     from fpedge.store.settings import SETTINGS_FILE, STANDING
 
@@ -48,7 +48,7 @@ def _prepare(location: "Location", command: str | None) -> None:
         catch_up(location)
 
 
-def chosen_config() -> "Config":
+def chosen_config() -> Config:
     from fpedge.door.config import Config, load_config
 
     return load_config(path) if (path := _config_file()).exists() or _named("config") else Config()
@@ -96,7 +96,7 @@ def _named(what: str) -> Path | None:
     return Path(given).expanduser() if given else None
 
 
-def _places() -> "Places":
+def _places() -> Places:
     from fpedge.system.paths import Places
 
     return Places.usual(bool(_named("store")))
@@ -106,7 +106,7 @@ def _config_file() -> Path:
     return _named("config") or _places().config
 
 
-def _location() -> "Location":
+def _location() -> Location:
     from fpedge.store import Location
     from fpedge.sync import open_ledger
     from fpedge_sensors.memory import Memory
@@ -125,7 +125,7 @@ def _location() -> "Location":
     )
 
 
-def _keys() -> "Keys":
+def _keys() -> Keys:
     from fpedge.store.engine.keyring import CREDENTIAL, Keyring
     from fpedge.store.engine.keys import Keys
 

@@ -107,12 +107,12 @@ def never_blocking(out: Output) -> Iterator[None]:
         thread.join(1)
 
 
-def describe_quality(quality: "Quality") -> str:
+def describe_quality(quality: Quality) -> str:
     judged = "" if quality.fault else f"Quality {quality.score}, {quality.condition} skin."
     return f"{judged} {quality.hint or ''}".strip()
 
 
-def quality_fields(quality: "Quality") -> dict[str, Any]:
+def quality_fields(quality: Quality) -> dict[str, Any]:
     fields = {"score": quality.score, "condition": quality.condition}
     return {**fields, "usable": quality.usable, "hint": quality.hint}
 

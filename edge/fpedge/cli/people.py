@@ -106,7 +106,7 @@ def rename(out: Output, old: str, new: str) -> None:
     _report(out, change_person(chosen_location(), old, Changes(name=new)))
 
 
-def _report(out: Output, profile: "Profile") -> None:
+def _report(out: Output, profile: Profile) -> None:
     out.result(profile.fields(), profile.access)
 
 

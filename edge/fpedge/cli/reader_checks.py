@@ -185,7 +185,7 @@ def simulate(out: Output, model: str, images: list[Path], timed: bool) -> None:
         Event().wait()
 
 
-def _captures(device: "Reader", labels: list[str], timeout: float) -> list["Capture"]:
+def _captures(device: Reader, labels: list[str], timeout: float) -> list[Capture]:
     from fpedge.fingerprints.reader_session import reader_session
 
     with reader_session(device, chosen_location(), timeout, prompt) as session:

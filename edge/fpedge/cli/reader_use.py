@@ -39,7 +39,7 @@ timeout_option = click.option(
 @contextmanager
 def chosen_reader(
     spec: str | None, record: IO[str] | None = None, enrolling: str | None = None
-) -> Iterator["Reader"]:
+) -> Iterator[Reader]:
     """The reader, which a running service lets go of until the block ends."""
     from fpedge.door.command_socket import Request, ask_service
 
@@ -52,7 +52,7 @@ def chosen_reader(
 
 
 @contextmanager
-def plain_reader(spec: str | None, record: IO[str] | None = None) -> Iterator["Reader"]:
+def plain_reader(spec: str | None, record: IO[str] | None = None) -> Iterator[Reader]:
     from fpedge_sensors import open_reader
 
     with ExitStack() as stack:
@@ -68,7 +68,7 @@ def plain_reader(spec: str | None, record: IO[str] | None = None) -> Iterator["R
 
 
 @contextmanager
-def door_reader(spec: str | None, enrolling: str | None = None) -> Iterator["Reader"]:
+def door_reader(spec: str | None, enrolling: str | None = None) -> Iterator[Reader]:
     """The paired reader, with the networks loaded before anyone waits for them."""
     from fpedge.admin.pairing import require_paired
     from fpedge.inference.loading import current_networks
@@ -81,9 +81,7 @@ def door_reader(spec: str | None, enrolling: str | None = None) -> Iterator["Rea
 
 
 @contextmanager
-def enrolling_reader(
-    out: Output, spec: str | None, name: str, timeout: float
-) -> Iterator["Reader"]:
+def enrolling_reader(out: Output, spec: str | None, name: str, timeout: float) -> Iterator[Reader]:
     """The door's reader, after an offer to speed it up. The door has it while that waits."""
     from fpedge_firmware.settings import SAFE_BAUDS, could_be_faster, set_baud
 
@@ -113,7 +111,7 @@ def _ask_within(seconds: float, question: str) -> bool:
     return answer.strip().lower() in ("", "y", "yes")
 
 
-def show_outcome(reader: "Reader", accepted: bool) -> None:
+def show_outcome(reader: Reader, accepted: bool) -> None:
     with suppress(ReaderError):  # it has been reported, and stands
         reader.signal("accepted" if accepted else "refused")
 
@@ -123,7 +121,7 @@ def require_files_for(dpi: float | None, images: list[Path]) -> None:
         raise click.UsageError("--dpi is for files. For a reader, use --reader 'SPEC?dpi=500'.")
 
 
-def prompt(step: "Prompt") -> None:
+def prompt(step: Prompt) -> None:
     live = sys.stderr.isatty()
     if step.kind in ("waiting", "finished"):
         return

@@ -30,7 +30,7 @@ def _meanings(given: tuple[str, ...]) -> dict[str, str]:
 def _encoding(name: str) -> str:
     try:
         "a".encode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(f"{name!r} is not an encoding. Name one such as cp1252.") from None
     return name
 
@@ -89,7 +89,7 @@ def import_roster(
     _report(out, imported, dry_run, whole_list)
 
 
-def _report(out: Output, imported: "Imported", dry_run: bool, whole_list: bool) -> None:
+def _report(out: Output, imported: Imported, dry_run: bool, whole_list: bool) -> None:
     from fpedge.admin.people import person_fields
 
     outcomes, describe = imported

@@ -87,7 +87,7 @@ def _leave(*_: object) -> None:
     raise SystemExit(0)
 
 
-def _open_page(out: Output, service: "Service", stack: ExitStack) -> str | None:
+def _open_page(out: Output, service: Service, stack: ExitStack) -> str | None:
     """The door works without its page."""
     if not service.config.page.enabled:
         return None
@@ -106,8 +106,8 @@ def _ready(out: Output, page: str | None) -> None:
     out.result({"event": "ready", "page": page}, f"Ready.{where}")
 
 
-def _print_events(out: Output, service: "Service", quiet: bool) -> None:
-    def logged(event: "Event") -> None:
+def _print_events(out: Output, service: Service, quiet: bool) -> None:
+    def logged(event: Event) -> None:
         lines = [
             "  ".join(
                 filter(None, (event.time, event.event, event.user, event.finger, event.detail))
@@ -121,7 +121,7 @@ def _print_events(out: Output, service: "Service", quiet: bool) -> None:
             result = RESULTS.get(event.event) if event.user or event.event == "unknown" else None
             out.result(fields | {"result": result}, *lines)
 
-    def unlogged(attempt: "Attempt") -> None:
+    def unlogged(attempt: Attempt) -> None:
         if attempt.verdict.result == "retry" and not quiet:
             hint = attempt.verdict.hint
             fields = {"event": "retry", "result": "retry", "where": attempt.where, "hint": hint}

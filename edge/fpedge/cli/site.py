@@ -220,7 +220,7 @@ def _require_paho() -> None:
     require_extra("door", "a site", "paho")
 
 
-def _broker(url: str, ca_file: Path | None) -> "Broker":
+def _broker(url: str, ca_file: Path | None) -> Broker:
     import ssl
 
     from msgspec.structs import replace

@@ -13,7 +13,7 @@ ADMINISTERING = ("enroll", "list", "delete", "people", "group", "schedule", "bac
 logger = logging.getLogger(__name__)
 
 
-def catch_up(location: "Location") -> None:
+def catch_up(location: Location) -> None:
     """Hear what has changed. It is for a desk, which has no service to keep it in step."""
     try:
         require_extra("door", "a site", "paho")
@@ -25,7 +25,7 @@ def catch_up(location: "Location") -> None:
         logger.warning("%s This desk goes by what it last heard.", error)
 
 
-def pass_on_changes(location: "Location") -> None:
+def pass_on_changes(location: Location) -> None:
     """Tell the other members. The changes stand here whatever happens."""
     from fpedge.store.settings import STANDING
 

@@ -75,7 +75,7 @@ def verify(
 
 
 @contextmanager
-def _recording(out: Output, recorder: "Recorder") -> Iterator[None]:
+def _recording(out: Output, recorder: Recorder) -> Iterator[None]:
     try:
         yield
     finally:
@@ -87,7 +87,7 @@ def _recording(out: Output, recorder: "Recorder") -> Iterator[None]:
 
 
 def _files(
-    out: Output, decider: "Decider", recorder: "Recorder", paths: list[Path], dpi: float | None
+    out: Output, decider: Decider, recorder: Recorder, paths: list[Path], dpi: float | None
 ) -> Iterator[Status]:
     """Each image meets what the earlier ones taught, as each touch at a door does."""
     writable = True
@@ -95,12 +95,12 @@ def _files(
         if writable and recorder.has_writes():
             try:
                 recorder.flush(PATIENCE)
-            except (StoreError, OSError):  # tried again, and told, at the end
+            except StoreError, OSError:  # tried again, and told, at the end
                 writable = False
         yield _file(out, decider, path, dpi)
 
 
-def _file(out: Output, decider: "Decider", path: Path, dpi: float | None) -> Status:
+def _file(out: Output, decider: Decider, path: Path, dpi: float | None) -> Status:
     from fpedge.fingerprints.sample import Sample
     from fpedge.fingerprints.verifier import Verdict
 
@@ -113,7 +113,7 @@ def _file(out: Output, decider: "Decider", path: Path, dpi: float | None) -> Sta
 
 
 def _touch(
-    out: Output, decider: "Decider", recorder: "Recorder", spec: str | None, timeout: float
+    out: Output, decider: Decider, recorder: Recorder, spec: str | None, timeout: float
 ) -> Status:
     from fpedge.fingerprints.touch import touch
     from fpedge.fingerprints.verifier import Verdict
@@ -129,7 +129,7 @@ def _touch(
     return report_verdict(out, "reader", attempt.verdict, attempt.person)
 
 
-def report_verdict(out: Output, image: str, verdict: "Verdict", person: "Person | None") -> Status:
+def report_verdict(out: Output, image: str, verdict: Verdict, person: Person | None) -> Status:
     who = f"{person.name}, {verdict.record.finger} " if person and verdict.record else ""
     quality = verdict.quality
     figures = f"(score {verdict.score:.0f}; quality {quality.score}, {quality.condition} skin) "
@@ -138,7 +138,7 @@ def report_verdict(out: Output, image: str, verdict: "Verdict", person: "Person 
     return STATUSES[verdict.result]
 
 
-def _fields(image: str, verdict: "Verdict", person: "Person | None") -> dict[str, Any]:
+def _fields(image: str, verdict: Verdict, person: Person | None) -> dict[str, Any]:
     return {
         "image": image,
         "result": verdict.result,

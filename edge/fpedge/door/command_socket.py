@@ -125,7 +125,7 @@ def _connect(line: socket.socket, store: Path) -> bool:
     try:
         with _opened(store / FOLDER) as folder:
             line.connect(_address(folder))
-    except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
+    except FileNotFoundError, NotADirectoryError, ConnectionRefusedError:
         return False
     except PermissionError:
         raise FpedgeError(f"the door's store in {store} is not yours to open. Use sudo.") from None

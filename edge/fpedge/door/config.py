@@ -1,11 +1,11 @@
 """The door's one settings file (see docs/service.md)."""
 
+import tomllib
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-import tomli
 from msgspec import Meta
 
 from fpedge.errors import InputError
@@ -114,7 +114,7 @@ def load_config(path: Path) -> Config:
     try:
         if len(data) > LARGEST:
             raise ValueError(f"it is over {LARGEST} bytes")
-        config = msgspec.convert(tomli.loads(data.decode("utf-8-sig")), Config)
+        config = msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Config)
         _check(config)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         cause = (

@@ -94,7 +94,7 @@ class Decider:
             attempt = self._record(sample, judgement, where)
         return _unless_damaged(attempt, judgement)
 
-    def touch(self, capture: "Capture", identity: str | None, where: str) -> Attempt:
+    def touch(self, capture: Capture, identity: str | None, where: str) -> Attempt:
         began = time.monotonic()
         with self._mutex:
             reader = self._reader(identity)

@@ -16,13 +16,13 @@ class Failures(Struct, frozen=True, array_like=True):
     paused: Tick | None = None  # counted without a clock, which a power cut would reset
 
     @classmethod
-    def of(cls, store: Repository, reader: str) -> "Failures":
+    def of(cls, store: Repository, reader: str) -> Failures:
         return store.value(FAILURES, reader, cls) or cls()
 
     def keep(self, store: Repository, reader: str) -> None:
         store.set_value(FAILURES, reader, self)
 
-    def and_another(self) -> "Failures":
+    def and_another(self) -> Failures:
         return Failures(0, Tick.now()) if self.count + 1 >= ATTEMPTS else Failures(self.count + 1)
 
     def seconds_left(self) -> float:

@@ -27,7 +27,7 @@ class ReaderWorker:
         self,
         config: ReaderConfig,
         connect: Callable[[str], AbstractContextManager[Reader]],
-        touched: Callable[["ReaderWorker", Reader, Capture], None],
+        touched: Callable[[ReaderWorker, Reader, Capture], None],
         report: Callable[[str, str | None], None],
     ) -> None:
         self.config, self._connect, self._touched, self._report = config, connect, touched, report

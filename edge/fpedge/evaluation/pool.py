@@ -25,7 +25,7 @@ class Pool:
     shared: int  # fingers
 
     @classmethod
-    def of(cls, datasets: Sequence[Dataset], samples: Sequence[list[Sample]]) -> "Pool":
+    def of(cls, datasets: Sequence[Dataset], samples: Sequence[list[Sample]]) -> Pool:
         """Of more than MOST_IMAGES, an even share of each folder is taken."""
         rows = [
             (number, label_of(path), one.people is not None, sample)

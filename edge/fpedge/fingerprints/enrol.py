@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from itertools import compress
 
 import numpy as np
@@ -51,7 +51,7 @@ def prepare(
     record = Record(
         person=person,
         finger=finger,
-        enrolled=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        enrolled=datetime.now(UTC).isoformat(timespec="seconds"),
         templates=tuple(template.to_bytes() for template in kept),
         mosaics=(merged.to_bytes(),) if merged else (),
         proxy=make_proxy(best_patches(kept.values()), np.random.default_rng()),

@@ -53,7 +53,7 @@ class RecentFrames:
                 self._owned.append(_Frame(touch.digests[-1], trace))
             self._matched += [digest for digest in touch.digests if digest not in known]
 
-    def screen(self, capture: "Capture", manifests: Sequence[Manifest]) -> Sample:
+    def screen(self, capture: Capture, manifests: Sequence[Manifest]) -> Sample:
         """The frame, less whatever was on the sensor before this touch."""
         digest = hashlib.blake2b(capture.raw.tobytes(), digest_size=8).hexdigest()
         sample = Sample.of(load_scan(capture.image, capture.dpi), digest=digest)

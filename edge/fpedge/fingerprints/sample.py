@@ -30,15 +30,15 @@ class Sample:
     _earlier: dict[Manifest, Trace] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, scan: Scan, networks: Networks | None = None, digest: str = "") -> "Sample":
+    def of(cls, scan: Scan, networks: Networks | None = None, digest: str = "") -> Sample:
         seen = extract(scan, networks or current_networks())
         return cls(scan, Trace.of(seen), Look.of(seen, current_skin()), digest)
 
     @classmethod
-    def read(cls, image: ImageSource, dpi: float | None = None) -> "Sample":
+    def read(cls, image: ImageSource, dpi: float | None = None) -> Sample:
         return cls.of(load_scan(image, dpi))
 
-    def without(self, places: Floats) -> "Sample":
+    def without(self, places: Floats) -> Sample:
         return replace(self, stale=np.r_[self.stale, places]) if len(places) else self
 
     @cached_property

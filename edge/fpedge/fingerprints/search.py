@@ -49,7 +49,7 @@ class Sketches:
     own: int  # the first so many are that generation's; the rest, comparable ones'
 
     @classmethod
-    def of(cls, manifest: Manifest, pages: dict[str, list[Page]]) -> "Sketches":
+    def of(cls, manifest: Manifest, pages: dict[str, list[Page]]) -> Sketches:
         own = pages.get(manifest.generation, [])
         others = [page for name in manifest.comparable for page in pages.get(name, [])]
         return cls(manifest, own + others, len(own))
@@ -77,7 +77,7 @@ class Searcher:
         self.follow(store)
 
     @classmethod
-    def of(cls, records: Iterable[Record]) -> "Searcher":
+    def of(cls, records: Iterable[Record]) -> Searcher:
         """For measurements, with no store."""
         store = Repository.in_memory()
         for record in records:
@@ -122,7 +122,7 @@ class Searcher:
             for part in (keys[:FIRST], keys[FIRST:]):
                 records = list(self._store.records(part))
                 scores = best_scores(probe, records, sketches.manifest, needed).tolist()
-                for one in map(Candidate, scores, records):
+                for one in map(Candidate, scores, records, strict=False):
                     found[one.record.key] = best_of([one, found.get(one.record.key, one)])
                 if max(scores, default=0) >= self.threshold:
                     break

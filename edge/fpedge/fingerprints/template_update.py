@@ -48,7 +48,7 @@ class TemplateUpdate:
     @classmethod
     def of(
         cls, sample: Sample, record: Record, score: float, searcher: Searcher
-    ) -> "TemplateUpdate | None":
+    ) -> TemplateUpdate | None:
         carrying = not searcher.is_current(record)
         if score < searcher.threshold + MARGIN or (carrying and not sample.quality.usable):
             return None

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from typing import IO, TypeAlias
+from typing import IO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -13,7 +13,7 @@ from fpedge.imaging import wsq
 from fpedge.imaging.resolution import LONGEST_SIDE_INCHES, check_size, choose_resolution
 from fpedge.imaging.scan import Scan, to_scan
 
-ImageSource: TypeAlias = str | os.PathLike[str] | Grey
+type ImageSource = str | os.PathLike[str] | Grey
 
 FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF")  # Pillow reads PGM as PPM
 

@@ -1,7 +1,6 @@
 """The resolutions and sizes that fpedge accepts."""
 
 from numbers import Real
-from typing import TypeAlias
 
 from fpedge.errors import InputError
 
@@ -9,7 +8,7 @@ WORKING_DPI = 500
 LEAST_DPI, MOST_DPI = 250, 1000
 LONGEST_SIDE_INCHES = 4
 
-Resolution: TypeAlias = tuple[float, float]  # dots per inch across, and down
+type Resolution = tuple[float, float]  # dots per inch across, and down
 
 
 def is_plausible(dpi: object) -> bool:

@@ -25,7 +25,7 @@ class Backend:
     mend: str
     threads: int = 1  # callers with many images do better to run one on each core
 
-    def load(self, model: bytes) -> "Network":
+    def load(self, model: bytes) -> Network:
         if self.threads > 1:
             from fpedge.system.parallel import forbid_forking
 

@@ -78,7 +78,7 @@ def min_rotate_max_flow(
 
 
 def turn_prints(prints: Sequence[Flags]) -> list[Flags]:
-    return min_rotate_max_flow(list(prints), np.rot90, lambda stack: common(stack).sum())
+    return min_rotate_max_flow(list(prints), np.rot90, lambda s: np.asarray(common(s).sum()))
 
 
 def turn_blocks(maps: list[Integers]) -> list[Integers]:

@@ -53,7 +53,7 @@ class Look:
     allowance: int = 0
 
     @classmethod
-    def of(cls, seen: Extraction, skin: SkinModel) -> "Look":
+    def of(cls, seen: Extraction, skin: SkinModel) -> Look:
         if seen.maps is None or not len(seen.template.rows):
             return cls()
         finger = (seen.maps.mask & seen.maps.bold).view(np.uint8)

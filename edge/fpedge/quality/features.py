@@ -25,7 +25,7 @@ def skin_features(maps: Maps) -> Floats:
     pixels = blocks.reshape(len(blocks), -1)
     counts = cv2.calcHist([pixels], [0], None, [256], [0, 256]).ravel() / pixels.size
     ink, paper = np.searchsorted(counts.cumsum(), [OUTLIERS, 1 - OUTLIERS])
-    span = max(paper - ink, 1)
+    span = max(float(paper - ink), 1)
     darkest, lightest = pixels.min(axis=1)[:, None], pixels.max(axis=1)[:, None]
 
     crests = (_blocks(maps.ridges, on_print, BLOCK // 2) > CREST).reshape(len(blocks), -1)

@@ -33,7 +33,7 @@ class Trace:
     strengths: bytes
 
     @classmethod
-    def of(cls, seen: Extraction) -> "Trace":
+    def of(cls, seen: Extraction) -> Trace:
         levels = np.ceil(4 * seen.strengths).clip(1, 255).astype(np.uint8)
         return cls(seen.template, levels.tobytes())
 

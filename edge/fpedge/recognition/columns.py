@@ -37,7 +37,7 @@ class Columns(NamedTuple):
     confidences: Floats  # 0 for padding
 
     @classmethod
-    def of(cls, packed: Sequence[bytes]) -> "Columns":
+    def of(cls, packed: Sequence[bytes]) -> Columns:
         counts = np.array([len(template) // MINUTIA.itemsize for template in packed])
         size = MOST_MINUTIAE * MINUTIA.itemsize
         padded = b"".join(template.ljust(size, b"\0") for template in packed)

@@ -21,7 +21,7 @@ class _Votes:
     sums: Floats  # columns: 1, place, heading, fork, then the bits; those two as -1 or 1
 
     @classmethod
-    def of(cls, placed: Placed) -> "_Votes":
+    def of(cls, placed: Placed) -> _Votes:
         template, (places, headings) = placed.template, placed.poses
         signs = 2.0 * np.column_stack([template.rows["fork"], template.bits]) - 1
         table = np.column_stack([np.ones(len(places)), places, headings, signs])
@@ -35,7 +35,7 @@ class _Votes:
     def places(self) -> Floats:
         return self.sums[:, 1] / self.weights
 
-    def joined(self, other: "_Votes") -> "_Votes":
+    def joined(self, other: _Votes) -> _Votes:
         gaps = np.abs(other.places[:, None] - self.places)
         gaps[np.abs(np.angle(other.sums[:, 2:3] * self.sums[:, 2].conj())) > SAME_DIRECTION] = 1e9
         nearest = gaps.argmin(axis=1)

@@ -42,7 +42,7 @@ class Template:
     packed_embedding: bytes = field(default=bytes(EMBEDDING_SIZE), repr=False)  # int8
     texture: Texture | None = field(default=None, repr=False)  # none in format 1
 
-    def with_minutiae(self, minutiae: Floats, forks: Flags, bits: Flags) -> "Template":
+    def with_minutiae(self, minutiae: Floats, forks: Flags, bits: Flags) -> Template:
         """From minutiae at 500 dpi, and a row of descriptor bits for each."""
         rows = np.empty(len(minutiae), MINUTIA)
         rows["place"] = np.rint(minutiae[:, :2] / PLACE_STEP)
@@ -52,16 +52,16 @@ class Template:
         rows["descriptor"] = np.packbits(bits, axis=1)
         return replace(self, packed=rows.tobytes())
 
-    def with_embedding(self, numbers: Floats) -> "Template":
+    def with_embedding(self, numbers: Floats) -> Template:
         levels = np.rint(numbers * (127 / (np.abs(numbers).max() + 1e-12)))
         return replace(self, packed_embedding=levels.astype(np.int8).tobytes())
 
-    def where(self, keep: Callable[[Floats], Flags]) -> "Template":
+    def where(self, keep: Callable[[Floats], Flags]) -> Template:
         """With only the minutiae and the texture whose places, as x + iy, pass `keep`."""
         texture = self.texture and self.texture.where(keep)
         return replace(self, packed=self.rows[keep(self.poses[0])].tobytes(), texture=texture)
 
-    def scaled(self, factor: float) -> "Template":
+    def scaled(self, factor: float) -> Template:
         """As if the finger were that much larger. Descriptors do not depend on size."""
         minutiae = self.working_minutiae
         minutiae[:, :2] = (minutiae[:, :2] * factor).clip(max=FARTHEST_PLACE)
@@ -148,7 +148,7 @@ class Template:
         return body + CHECKSUM.pack(zlib.crc32(body))
 
     @classmethod
-    def from_bytes(cls, data: bytes | bytearray | memoryview) -> "Template":
+    def from_bytes(cls, data: bytes | bytearray | memoryview) -> Template:
         if not isinstance(data, bytes | bytearray | memoryview):
             raise _malformed(f"a {type(data).__name__} was given, not bytes")
         data = bytes(data)

@@ -33,7 +33,7 @@ class Texture:
     packed: bytes = field(repr=False)  # 0 for a cell off the print
 
     @classmethod
-    def of(cls, corner: complex, step: float, fields: Floats) -> "Texture | None":
+    def of(cls, corner: complex, step: float, fields: Floats) -> Texture | None:
         """From rows x columns x 4, as `fields` gives them. None if no cell is clear."""
         left, top, width, height = cv2.boundingRect((fields[..., 3] > 0.1).view(np.uint8))
         if not width:
@@ -56,7 +56,7 @@ class Texture:
         return cls.from_bytes(header + cells.astype("<u2").tobytes())
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Texture":
+    def from_bytes(cls, data: bytes) -> Texture:
         """Raises ValueError unless they are a whole texture of a possible print."""
         if len(data) < HEADER.size:
             raise ValueError("its texture is cut short")
@@ -71,15 +71,15 @@ class Texture:
         corner = self.corner.real, self.corner.imag
         return HEADER.pack(*corner, self.step, self.period, *self.shape) + self.packed
 
-    def where(self, keep: Callable[[Floats], Flags]) -> "Texture":
+    def where(self, keep: Callable[[Floats], Flags]) -> Texture:
         """With only the cells whose places, as x + iy, pass `keep`."""
         cells = self._cells * keep(self.places.ravel()).reshape(self.shape)
         return replace(self, packed=cells.tobytes())
 
-    def moved(self, shift: complex) -> "Texture":
+    def moved(self, shift: complex) -> Texture:
         return self.from_bytes(replace(self, corner=self.corner + shift).to_bytes())
 
-    def scaled(self, factor: float) -> "Texture":
+    def scaled(self, factor: float) -> Texture:
         sizes = self.corner * factor, self.step * factor, self.period * factor
         return Texture(*sizes, self.shape, self.packed)
 

@@ -39,7 +39,7 @@ class Heading:
     tag: bytes = b""  # by which the store that wrote the file knows it; nobody else can link two
 
     @classmethod
-    def read(cls, file: IO[bytes]) -> "Heading | None":
+    def read(cls, file: IO[bytes]) -> Heading | None:
         """None unless the file begins as a backup does."""
         start = file.read(len(MAGIC) + 1 + KEY_BYTES)
         if start[: -1 - KEY_BYTES] != MAGIC:

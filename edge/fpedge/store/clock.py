@@ -3,7 +3,7 @@
 import ctypes
 import time
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Tick(NamedTuple):
     uptime: float
 
     @classmethod
-    def now(cls) -> "Tick":
+    def now(cls) -> Tick:
         return cls(_boot(), time.clock_gettime(time.CLOCK_BOOTTIME))
 
     def age(self) -> float:
@@ -59,7 +59,7 @@ class Clock:
     has_battery: bool = False
 
     @classmethod
-    def of(cls, store: Entries) -> "Clock":
+    def of(cls, store: Entries) -> Clock:
         return cls(store.setting(MARK), store.setting(TRUST_CLOCK))
 
     def now(self) -> Moment:
@@ -104,7 +104,7 @@ def is_synchronised() -> bool:
 
 
 def _wall(seconds: float) -> datetime:
-    return local(datetime.fromtimestamp(seconds, timezone.utc))
+    return local(datetime.fromtimestamp(seconds, UTC))
 
 
 @cache

@@ -7,7 +7,6 @@ shared elsewhere: a migration, a restore, and a site's changes. Everything else 
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TypeVar
 
 from msgspec import json
 from msgspec.structs import replace
@@ -24,8 +23,6 @@ from fpedge.store.search_index import CATALOGUE, Page, page_number, pages_of
 
 GROUP, SCHEDULE, NETWORKS, SHARED = "group", "schedule", "networks", "shared"
 DAMAGED = "damaged"  # stands among the unreadable limits of someone whose entry is lost
-
-T = TypeVar("T")
 
 
 class Contents(Entries):
@@ -181,7 +178,7 @@ class Contents(Entries):
                 else:
                     self.drop(CATALOGUE, name)
 
-    def _all(self, kind: str, of_type: type[T]) -> dict[str, T]:
+    def _all[T](self, kind: str, of_type: type[T]) -> dict[str, T]:
         found = {}
         try:
             keys = sorted(self.listed(kind))

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import json
 
 from fpedge.store.engine.vault import Value, Vault, kind_of
 from fpedge.store.settings import Setting
-
-T = TypeVar("T")
 
 
 def compact(value: object) -> bytes:
@@ -20,7 +18,7 @@ def compact(value: object) -> bytes:
 class Entries(Vault):
     """Values are decoded once, and encoded at the commit, so that many changes stay cheap."""
 
-    def value(self, kind: str, name: str, of_type: type[T]) -> T | None:
+    def value[T](self, kind: str, name: str, of_type: type[T]) -> T | None:
         if (kind, name) not in self._decoded:
             if (data := self.get(kind, name)) is None:
                 return None
@@ -32,16 +30,16 @@ class Entries(Vault):
         self.put(kind, name, partial(json.encode, value))
         self._decoded[kind, name] = value
 
-    def setting(self, setting: Setting[T]) -> T:
+    def setting[T](self, setting: Setting[T]) -> T:
         if not self.has(setting.kind, setting.name):
             return setting.default
         found: Any = self.value(setting.kind, setting.name, setting.type)
         return found
 
-    def set_setting(self, setting: Setting[T], value: T) -> None:
+    def set_setting[T](self, setting: Setting[T], value: T) -> None:
         self.set_value(setting.kind, setting.name, value)
 
-    def drop_setting(self, setting: Setting[T]) -> None:
+    def drop_setting[T](self, setting: Setting[T]) -> None:
         self.drop(setting.kind, setting.name)
 
     def before_commit(self, name: str, work: Callable[[], None]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from fpedge.errors import BusyError, LostError, StoreError
 from fpedge.store import migrations
@@ -25,7 +25,6 @@ BEFORE_MIGRATION = f"before-format-{VERSION}"  # a snapshot
 READ_PATIENCE = 1.0  # seconds for which a read without the lock is tried again
 MOST_DAMAGE = 20  # faults that are remembered
 
-T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
@@ -41,7 +40,7 @@ class Location:
     committed: set[str] = field(default_factory=set, compare=False)  # kinds of entry, so far
 
     @classmethod
-    def within(cls, folder: Path) -> "Location":
+    def within(cls, folder: Path) -> Location:
         """For a demonstration: the key lies beside the store."""
         return cls(folder / "store", Keys(Keyring(folder / "keys")))
 
@@ -86,7 +85,7 @@ class Location:
             logger.debug("committed %s", ", ".join(sorted(store.changed_kinds())) or "nothing")
         _report_damage(store, write)
 
-    def read(self, work: Callable[[Repository], T]) -> T:
+    def read[T](self, work: Callable[[Repository], T]) -> T:
         """Do `work` on the store without its lock, and so without waiting for a writer.
 
         Rows are authenticated and never reused, so whatever reads at all is of one commit.

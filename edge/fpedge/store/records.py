@@ -40,7 +40,7 @@ class Record:
         return b" " * (-len(line) % HEADING_BYTES) + line + b"".join(views)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Record":
+    def from_bytes(cls, data: bytes) -> Record:
         return read_record(data)[0]
 
 

@@ -34,16 +34,16 @@ class Sharing(Protocol):
     def adopt_migrated(self) -> None: ...
 
 
-def no_sharing(_store: "Repository") -> Sharing:
+def no_sharing(_store: Repository) -> Sharing:
     raise StoreError("this store is in a site, which would not hear of the change. Use `fpedge`.")
 
 
 class Repository(Contents):
     actor = ""  # whom the log names for a change
-    open_sharing: Callable[["Repository"], Sharing] = staticmethod(no_sharing)
+    open_sharing: Callable[[Repository], Sharing] = staticmethod(no_sharing)
 
     @classmethod
-    def in_memory(cls) -> "Repository":
+    def in_memory(cls) -> Repository:
         """An empty store that is never committed."""
         return cls(Path(), Keys(Keyring(Path())), [])
 

@@ -18,7 +18,7 @@ class Page:
     sketches: bytes = field(default=b"", repr=False)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Page":
+    def from_bytes(cls, data: bytes) -> Page:
         line, _, sketches = data.partition(b"\n")
         keys, views = json.loads(line)
         return cls(keys, views, sketches)
@@ -27,11 +27,11 @@ class Page:
         return json.dumps([self.keys, self.views]).encode() + b"\n" + self.sketches
 
     @classmethod
-    def of(cls, rows: Collection["Row"]) -> "Page":
+    def of(cls, rows: Collection[Row]) -> Page:
         keys, views, sketches = zip(*rows, strict=True) if rows else ((), (), ())
         return cls(list(keys), list(views), b"".join(sketches))
 
-    def rows(self) -> Iterator["Row"]:
+    def rows(self) -> Iterator[Row]:
         size = len(self.sketches) // max(len(self.keys), 1)
         for number, (key, views) in enumerate(zip(self.keys, self.views, strict=True)):
             yield key, views, self.sketches[number * size : (number + 1) * size]

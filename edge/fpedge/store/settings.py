@@ -1,7 +1,7 @@
 """A store's single values: each one's name, type and default."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msgspec import Struct
 
@@ -13,11 +13,9 @@ SETTINGS_FILE = "file"  # the kind of one from a backup, until it is written out
 FAILURES = "failures"  # the kind of each reader's count of failed attempts
 RECENT = "recent"  # the kind of those that every opening changes; their index is short
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
-class Setting(Generic[T]):
+class Setting[T]:
     name: str
     type: Any
     default: T

@@ -29,7 +29,7 @@ class Item(Struct, frozen=True, array_like=True):
     author: str
     signature: bytes = b""
 
-    def signed(self, secrets: Secrets) -> "Item":
+    def signed(self, secrets: Secrets) -> Item:
         return replace(self, signature=secrets.sign("item", msgpack.encode(self)))
 
     def digest(self) -> bytes:

@@ -58,7 +58,7 @@ def fields_in(items: Sequence[Item]) -> tuple[dict[Slot, Any], list[Slot]]:
         try:
             if value := json.decode(item.value, type=_type_of(slot)):
                 fields[slot] = clean_name(value) if item.kind == LABEL else value
-        except (msgspec.DecodeError, ValueError, KeyError):
+        except msgspec.DecodeError, ValueError, KeyError:
             if item.kind != LABEL:
                 unreadable.append(slot)
     return fields, unreadable

@@ -38,7 +38,7 @@ class Secrets(Struct, frozen=True):
     exchange: bytes
 
     @classmethod
-    def fresh(cls) -> "Secrets":
+    def fresh(cls) -> Secrets:
         return cls(secrets.token_bytes(KEY_BYTES), secrets.token_bytes(KEY_BYTES))
 
     def member(self, name: str = "", desk: bool = False) -> Member:
@@ -83,7 +83,7 @@ class MemberList(Struct, frozen=True):
     @classmethod
     def issue(
         cls, founder: Secrets, version: int, revoked: frozenset[str], terms: Terms
-    ) -> "MemberList":
+    ) -> MemberList:
         """Always under a new key, which only these members get."""
         key, sender = secrets.token_bytes(KEY_BYTES), Secrets.fresh()
         public = sender.member().exchange
@@ -96,7 +96,7 @@ class MemberList(Struct, frozen=True):
         return cls(version, revoked, key, terms, founder.sign("roster", body) + body)
 
     @classmethod
-    def opened(cls, published: bytes, envelope: Envelope, own: Secrets) -> "MemberList | None":
+    def opened(cls, published: bytes, envelope: Envelope, own: Secrets) -> MemberList | None:
         """None unless it is a member's."""
         me = own.member()
         wrap = own.cipher_with(envelope.sender, envelope.sender + me.exchange)

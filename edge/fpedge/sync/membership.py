@@ -21,14 +21,14 @@ class Broker(Struct, frozen=True):
     authority: str | None = None  # PEM, for a certificate that the system does not know
 
     @classmethod
-    def at(cls, url: str) -> "Broker":
+    def at(cls, url: str) -> Broker:
         try:
             parts = urlsplit(url.strip() if "//" in url else f"mqtts://{url.strip()}")
             if parts.password or parts.path.strip("/") or not parts.hostname:
                 raise ValueError
             parts.hostname.encode("idna")
             port, user = parts.port or PORTS[parts.scheme], parts.username
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise InputError(
                 "that is not a broker's address. Write mqtts://USER@HOST:PORT, or mqtt:// for no "
                 "TLS; the user and port may be left out, and the password is asked for."
@@ -44,12 +44,12 @@ class Membership(Struct, frozen=True):
     member_list: MemberList = field(name="roster")
 
     @classmethod
-    def of(cls, store: Repository) -> "Membership | None":
+    def of(cls, store: Repository) -> Membership | None:
         data = store.get(SETTING, MEMBERSHIP)
         return msgpack.decode(data, type=cls) if data else None
 
     @classmethod
-    def required(cls, store: Repository) -> "Membership":
+    def required(cls, store: Repository) -> Membership:
         if not (found := cls.of(store)):
             raise InputError("this store is in no site. Run `fpedge site create`, or `site join`.")
         return found

@@ -54,7 +54,7 @@ class Invitation(Struct, frozen=True, array_like=True):
     tls: bool
 
     @classmethod
-    def from_code(cls, code: str) -> "Invitation":
+    def from_code(cls, code: str) -> Invitation:
         text = "".join(code[:LONGEST_CODE].split()).upper()
         with suppress(ValueError, msgspec.DecodeError):
             data = base64.b32decode(text + "=" * (-len(text) % 8))

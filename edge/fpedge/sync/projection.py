@@ -65,7 +65,7 @@ def _apply_rule(store: Repository, kind: str, key: str, value: bytes) -> str | N
 
             if shipped_manifest(key):
                 return None
-    except (msgspec.DecodeError, ValueError):
+    except msgspec.DecodeError, ValueError:
         return f"the {kind} {key}"
     store.put(kind, key, value)
     return None

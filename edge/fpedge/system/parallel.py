@@ -8,13 +8,10 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from threading import Thread
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 from tqdm import tqdm
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 LARGEST_CHUNK = 16
 
@@ -30,13 +27,13 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def on_every_core(
+def on_every_core[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], title: str
 ) -> list[Result]:
     return list(as_they_come(work, items, title))
 
 
-def as_they_come(
+def as_they_come[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], title: str
 ) -> Iterator[Result]:
     """In order. `work` runs in forked processes, so only what it returns comes back."""
@@ -55,7 +52,7 @@ def as_they_come(
         pool.shutdown(cancel_futures=True)
 
 
-def _do(work: Callable[[Item], Result], items: Sequence[Item], number: int) -> Result:
+def _do[Item, Result](work: Callable[[Item], Result], items: Sequence[Item], number: int) -> Result:
     return work(items[number])
 
 

@@ -21,11 +21,11 @@ class Places:
     settings: Path
 
     @classmethod
-    def system(cls, root: Path | None = None) -> "Places":
+    def system(cls, root: Path | None = None) -> Places:
         return cls((root or ROOT) / "var/lib/fpedge", (root or ROOT) / "etc/fpedge")
 
     @classmethod
-    def usual(cls, store_is_named: bool = False) -> "Places":
+    def usual(cls, store_is_named: bool = False) -> Places:
         """Once the service is installed, a command must not quietly work on another store."""
         system = cls.system()
         if system.config.exists() and (not store_is_named or os.access(system.data, os.R_OK)):

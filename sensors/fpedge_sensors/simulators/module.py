@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Event, Thread
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import cv2
 import numpy as np
 from serial.serialposix import TCGETS2
-from typing_extensions import Self
 
 from fpedge_sensors.reader import Pixels
 

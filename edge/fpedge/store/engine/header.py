@@ -25,7 +25,7 @@ class Seal:
     key: bytes = field(repr=False)
 
     @classmethod
-    def fresh(cls, keys: Keys, store: str, folder: Path) -> "Seal":
+    def fresh(cls, keys: Keys, store: str, folder: Path) -> Seal:
         salt = secrets.token_bytes(SALT_BYTES)
         return cls(keys.lock, salt, keys.fresh(store, folder, salt))
 
@@ -47,7 +47,7 @@ class Header:
         return preamble + seal.cipher().seal(plain, preamble)
 
     @classmethod
-    def from_plain(cls, plain: bytes) -> "Header":
+    def from_plain(cls, plain: bytes) -> Header:
         if plain.startswith(b"{"):
             return cls(**json.loads(plain), format=OLDEST_VERSION)
         return cls(**json.loads(zlib.decompress(plain)))

@@ -72,7 +72,7 @@ class Keyring:
                 {"key": bytes.fromhex(e["key"]).hex(), "store": e["store"], "folder": e["folder"]}
                 for e in json.loads(data)["keys"]
             ]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise StoreError(
                 f"{self.path} is not a key file. Name the right one with FPEDGE_KEY_FILE, or move "
                 "it away and run `fpedge restore` on a backup."

@@ -17,12 +17,8 @@ FILES = ("store.db", "mirror.db")
 APPLICATION_ID = int.from_bytes(b"FPED", "big")
 VERSION, OLDEST_VERSION = 4, 3
 PAGE_BYTES = 1024  # a page that changes is written four times: to each file, and to its journal
-OBSTACLES = (  # which say nothing against the file. Python 3.10 gives no error codes
-    "access permission denied",
-    "database is locked",
-    "database or disk is full",
-    "unable to open database",
-)
+# They say nothing against the file.
+OBSTACLES = sqlite3.SQLITE_PERM, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN
 FAILURES = sqlite3.Error, UnicodeDecodeError, MemoryError
 
 
@@ -129,18 +125,23 @@ def _connect(path: Path, patience: float | None) -> sqlite3.Connection:
     try:
         if patience is None:
             return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
-        return sqlite3.connect(path.absolute(), patience, isolation_level=None)
+        return sqlite3.connect(path.absolute(), timeout=patience, isolation_level=None)
     except sqlite3.Error as error:
         raise _unusable(error, path) from error
 
 
 def _raise_if_obstacle(error: Exception, path: Path) -> None:
-    if str(error).startswith(OBSTACLES):
+    if _result_code(error) in OBSTACLES:
         raise _unusable(error, path) from error
 
 
+def _result_code(error: Exception) -> int:
+    """SQLite's primary code, which is the low byte of an extended one."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def _unusable(error: Exception, path: Path) -> StoreError:
-    kind = BusyError if str(error).startswith("database is locked") else StoreError
+    kind = BusyError if _result_code(error) == sqlite3.SQLITE_BUSY else StoreError
     return kind(
         f"cannot use {path}: {error}. Check its permissions, the free disk space, "
         "and that no other program holds it."
