@@ -156,7 +156,10 @@ class Service:
         for kind, detail in self.health.news():
             self.recorder.note(kind, self.config.name, detail=detail)
         for chore in self.chores:
-            chore()
+            try:
+                chore()
+            except Exception as error:  # the page's trouble, or MQTT's, is not the door's
+                self.health.report("chores", explain(error))
         if all(time.monotonic() - worker.beat < STUCK_SECONDS for worker in self.workers):
             notify("WATCHDOG=1")
 

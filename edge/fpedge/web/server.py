@@ -1,8 +1,8 @@
 """Serve the page: on loopback always, and on the LAN over TLS while the owner wants that."""
 
-import os
 import time
 from collections.abc import Collection
+from tempfile import TemporaryFile
 from threading import Thread
 from typing import Any
 
@@ -103,7 +103,7 @@ class Pages:
         server.max_request_header_size = server.max_request_body_size = LARGEST_REQUEST
         try:
             if certificate:
-                with os.fdopen(os.memfd_create("tls"), "w") as file:  # the key touches no disk
+                with TemporaryFile("w", dir="/dev/shm") as file:  # the key touches no disk
                     print(certificate, file=file, flush=True)
                     path = f"/proc/self/fd/{file.fileno()}"
                     server.ssl_adapter = BuiltinSSLAdapter(path, path)
