@@ -6,16 +6,15 @@ from dataclasses import replace
 
 from fpedge_sensors.errors import ReaderError
 from fpedge_sensors.memory import Memory
-from fpedge_sensors.reader import ATTEMPTS, Reader
+from fpedge_sensors.reader import Reader
 from fpedge_sensors.uart import gt_packets as gt
-from fpedge_sensors.uart.ef01 import OPTIONAL_SECONDS, Ef01Reader
-from fpedge_sensors.uart.ef01_link import ANSWER_SECONDS, Ef01Link
+from fpedge_sensors.uart.ef01 import Ef01Reader
+from fpedge_sensors.uart.ef01_link import ANSWER_SECONDS, MOST_ASKINGS, OPTIONAL_SECONDS, Ef01Link
 from fpedge_sensors.uart.ef01_packets import (
     BAUD_REGISTER,
     FACTORY,
     PACKET_SIZE_REGISTER,
     PACKET_SIZES,
-    Code,
     Op,
 )
 from fpedge_sensors.uart.gt import GtReader
@@ -36,7 +35,7 @@ def describe(reader: Reader) -> dict[str, str | int]:
         fields["address"] = f"{link.address:08X}"
         fields["password"] = "factory" if link.password == FACTORY[1] else "set"
         fields |= _stored(link)
-        if firmware := _optional(link, Op.FIRMWARE):
+        if firmware := link.ask_optional(Op.FIRMWARE):
             fields["firmware"] = firmware.strip(b"\0 ").decode("ascii", "replace")
     if isinstance(reader, Ef01Reader | GtReader):
         fields["templates_inside"] = _count_templates(reader)
@@ -51,7 +50,7 @@ def set_baud(reader: Reader, baud: int) -> bool:
     # Never sent twice: if the answer is lost, the module may have changed rate already.
     link.ask_once(Op.SET_REGISTER, bytes([BAUD_REGISTER, baud // 9600]), ANSWER_SECONDS)
     time.sleep(FLASH_SECONDS)
-    for rate in [baud, link.baud] * ATTEMPTS:
+    for rate in [baud, link.baud] * (MOST_ASKINGS // 2):
         link.baud = rate
         link.line.set_baud(rate)
         if link.greet(OPTIONAL_SECONDS):
@@ -60,9 +59,21 @@ def set_baud(reader: Reader, baud: int) -> bool:
         raise ReaderError(
             "the module went silent. Switch it off and on; run `fpedge reader recover`."
         )
-    if link.baud != baud and _stored(link).get("stored_baud") != baud:
+    stored = baud if link.baud == baud else _stored(link).get("stored_baud")
+    if stored is None:
+        raise ReaderError(
+            "the module does not say whether it will change. Switch it off and on: "
+            "it is found at either rate."
+        )
+    if stored != baud:
         raise ReaderError(f"the module ignores the change. Keep using it at {link.baud} baud.")
     return link.baud == baud
+
+
+def speed_up(reader: Reader) -> bool:
+    """As `set_baud`, to the fastest rate, and with the largest packets if the module takes them."""
+    _request_packet_size(_ef01(reader, "baud rate").link, PACKET_SIZES[-1])
+    return set_baud(reader, SAFE_BAUDS[-1])
 
 
 def could_be_faster(reader: Reader) -> bool:
@@ -78,10 +89,7 @@ def restore_baud(reader: Reader) -> bool:
 
 
 def set_packet_size(reader: Reader, size: int) -> None:
-    link = _ef01(reader, "packet size").link
-    link.require(Op.SET_REGISTER, bytes([PACKET_SIZE_REGISTER, PACKET_SIZES.index(size)]))
-    time.sleep(FLASH_SECONDS)
-    if _stored(link).get("packet_size") != size:
+    if not _request_packet_size(_ef01(reader, "packet size").link, size):
         raise ReaderError("the module does not confirm the packet size. Any size works as it is.")
 
 
@@ -104,7 +112,7 @@ def set_credentials(reader: Reader, *, address: int | None, password: int | None
         memory.save()
         old.ask_once(op, value.to_bytes(4, "big"), ANSWER_SECONDS)
         time.sleep(FLASH_SECONDS)
-        if not any(new.greet(OPTIONAL_SECONDS) for _ in range(ATTEMPTS)):
+        if not any(new.greet(OPTIONAL_SECONDS) for _ in range(MOST_ASKINGS)):
             raise ReaderError(
                 f"the module does not confirm its new {key}. Both are remembered: "
                 "switch it off and on, then run `fpedge reader show`."
@@ -130,6 +138,13 @@ def wipe(reader: Reader) -> int:
     return count
 
 
+def _request_packet_size(link: Ef01Link, size: int) -> bool:
+    """Whether the module confirms it."""
+    link.ask(Op.SET_REGISTER, bytes([PACKET_SIZE_REGISTER, PACKET_SIZES.index(size)]))
+    time.sleep(FLASH_SECONDS)
+    return _stored(link).get("packet_size") == size
+
+
 def _count_templates(reader: Ef01Reader | GtReader) -> int:
     if isinstance(reader, Ef01Reader):
         return int.from_bytes(reader.link.require(Op.COUNT_TEMPLATES)[:2], "big")
@@ -138,16 +153,11 @@ def _count_templates(reader: Ef01Reader | GtReader) -> int:
 
 def _stored(link: Ef01Link) -> dict[str, int]:
     """Nothing for a clone that cannot say."""
-    page = _optional(link, Op.READ_SETTINGS)
+    page = link.ask_optional(Op.READ_SETTINGS) or b""
     if len(page) < SETTINGS.size:
         return {}
     _, _, capacity, _, _, size, rate = SETTINGS.unpack_from(page)
     return {"capacity": capacity, "packet_size": 32 << min(size, 3), "stored_baud": 9600 * rate}
-
-
-def _optional(link: Ef01Link, op: Op) -> bytes:
-    answer = link.ask_once(op, b"", OPTIONAL_SECONDS)
-    return answer[1:] if answer and answer[0] == Code.OK else b""
 
 
 def _ef01(reader: Reader, setting: str) -> Ef01Reader:

@@ -23,6 +23,16 @@ class DamagedImageError(ReaderError):
         )
 
 
+class RefusedImageError(ReaderError):
+    """The module answers, and takes pictures, but does not send them."""
+
+    def __init__(self, port: str, answer: str) -> None:
+        super().__init__(
+            f"the module on {port} will not send images ({answer}), though the line is sound. "
+            "Switch it off and on. If that does not help, use a model that can: some cannot."
+        )
+
+
 class SwappedError(ReaderError):
     """Another reader answers in place of the expected one."""
 
@@ -30,6 +40,16 @@ class SwappedError(ReaderError):
 def silent_module(port: str) -> SilenceError:
     return SilenceError(
         f"the module on {port} has stopped answering. Check its wires, then switch it off and on."
+    )
+
+
+def garbling_module(port: str) -> ReaderError:
+    return ReaderError(f"the module on {port} loses or garbles its answers. Check its wires.")
+
+
+def unknown_size(length: int) -> DamagedImageError:
+    return DamagedImageError(
+        f"{length} bytes is not the size of this sensor (if it is, add ?size=WIDTHxHEIGHT)"
     )
 
 

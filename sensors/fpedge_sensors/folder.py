@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from fpedge_sensors.errors import NoFingerError, ReaderError
-from fpedge_sensors.reader import Info, Pixels, Progress, Reader
+from fpedge_sensors.reader import Info, Pixels, Reader
+from fpedge_sensors.transfer import Transfer
 
 SUFFIXES = {".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".pgm"}
 PLAUSIBLE_DPI = (250, 1000)
@@ -32,7 +33,7 @@ class FolderReader(Reader):
             raise NoFingerError(f"{self._folder} has no more images. Add some, and try again.")
         return True
 
-    def _fetch(self, progress: Progress) -> Pixels:
+    def _fetch(self, transfer: Transfer) -> Pixels:
         path = self._files.pop(0)
         try:
             with Image.open(path) as header:

@@ -67,6 +67,11 @@ def _only_reader(wanted: Spec) -> Spec:
 
 
 def _open(spec: Spec, memory: Memory, record: IO[str] | None) -> Reader:
+    if spec.kind == "sim":
+        raise ReaderError(
+            f"sim:{spec.place} is for commands. In a program, open the `port` of "
+            "`fpedge_sensors.simulators.simulate(MODEL, images)`."
+        )
     if spec.kind == "folder":
         return FolderReader(Path(spec.place))
     transport: Any

@@ -9,14 +9,13 @@ from typing import Literal, Self
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from fpedge_sensors.errors import DamagedImageError, NoFingerError, ReaderError
+from fpedge_sensors.transfer import Pixels as Pixels
+from fpedge_sensors.transfer import Progress, Transfer
 
-type Pixels = NDArray[np.uint8]
 Sensor = Literal["optical", "capacitive", "unknown"]
 Signal = Literal["place", "lift", "accepted", "refused", "off"]
-Progress = Callable[[float], None]
 
 ATTEMPTS = 3  # at anything that a noisy wire can spoil
 POLL_SECONDS, LONGEST_WAIT = 0.1, 1.0
@@ -29,6 +28,7 @@ class Info:
     dpi: tuple[float, float]  # across and down
     identity: str | None  # tells this unit from others, as far as it allows; None for files
     details: dict[str, str | int] = field(default_factory=dict)
+    certain: bool = True  # False if the answer that names this unit may have been lost
 
 
 @dataclass(frozen=True)
@@ -63,21 +63,29 @@ class Reader(ABC):
         taken: Callable[[], None] = lambda: None,
         progress: Progress = lambda _: None,
         waiting: Callable[[], None] = lambda: None,
+        top: Callable[[Capture, float], None] | None = None,
     ) -> Capture:
         """Wait for a finger, for ever or for `timeout` seconds, and return its image.
 
         `taken` is called once the finger may lift, and `progress` as the image then arrives.
         `waiting` is called at least once a second until then, and may raise to give up.
+        A serial reader calls `top` with the rows that have arrived and their share of the image,
+        until it meets damage. That must return at once: the line does not wait.
         """
         deadline = _deadline(timeout)
         damage: list[DamagedImageError] = []
+
+        def offer(rows: Pixels, share: float) -> None:
+            if top:
+                top(Capture.of(rows, self.true_dpi or self.info.dpi, self.info.sensor), share)
+
         self.signal("place")
         while len(damage) < ATTEMPTS:
             waiting()
             try:
                 if self._take(min(deadline, time.monotonic() + LONGEST_WAIT)):
                     taken()
-                    raw = self._fetch(progress)
+                    raw = self._fetch(Transfer(progress, offer if top else None))
                     dpi = self.true_dpi or self.info.dpi
                     return Capture.of(raw, dpi, self.info.sensor, self._idle())
             except DamagedImageError as error:
@@ -112,7 +120,7 @@ class Reader(ABC):
         """Look for a finger, taking its picture if there is one. May wait until `deadline`."""
 
     @abstractmethod
-    def _fetch(self, progress: Progress) -> Pixels:
+    def _fetch(self, transfer: Transfer) -> Pixels:
         """The picture just taken, whole, or DamagedImageError."""
 
     @abstractmethod

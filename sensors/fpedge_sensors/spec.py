@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 from fpedge_sensors.errors import ReaderError
 
-KINDS = ("serial", "usb", "folder", "replay")
+KINDS = ("serial", "usb", "folder", "replay", "sim")
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Spec:
     address: int | None = None
     password: int | None = None
     wake: int | None = None  # a GPIO number
+    wake_active: str | None = None  # high or low, if not what is usual for the module's family
+    expect: tuple[int, ...] = ()  # rates to keep asking at, for a module that wakes when touched
     dpi: tuple[float, float] | None = None
     size: tuple[int, int] | None = None  # width and height, for a module that does not say
 
@@ -62,6 +64,16 @@ def _word(text: str) -> int:
     return int(text, 16)
 
 
+def _level(text: str) -> str:
+    if text not in ("high", "low"):
+        raise ValueError
+    return text
+
+
+def _rates(text: str) -> tuple[int, ...]:
+    return tuple(map(_within(9600, 115200), text.split(",")))
+
+
 def _pair(low: int, high: int) -> Callable[[str], tuple[int, int]]:
     def parse(text: str) -> tuple[int, int]:
         across, _, down = text.partition("x")
@@ -75,6 +87,8 @@ OPTIONS: dict[str, tuple[Callable[[str], Any], str]] = {
     "address": (_word, "8 hexadecimal digits"),
     "password": (_word, "8 hexadecimal digits"),
     "wake": (_within(0, 53), "a GPIO number, such as 17"),
+    "wake_active": (_level, "high or low"),
+    "expect": (_rates, "rates such as 57600,115200"),
     "dpi": (_pair(250, 1000), "250 to 1000, or ACROSSxDOWN such as 560x415"),
     "size": (_pair(32, 512), "WIDTHxHEIGHT, such as 256x288"),
 }

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from fpedge_sensors import ReaderError
 from fpedge_sensors.errors import DamagedImageError
 from fpedge_sensors.spec import parse_spec
+from fpedge_sensors.transfer import Layout
 from fpedge_sensors.uart import ef01_packets as ef01
 from fpedge_sensors.uart import gt_packets as gt
 from fpedge_sensors.usb import uareu_frames, upek_frames
@@ -34,7 +35,7 @@ def test_packets_are_as_devices_send_them(packet, wire):
 
 
 def test_the_left_pixel_is_in_the_high_half():
-    assert ef01.unpack_pixels(b"\xf0\x1e", 2, 2).tolist() == [[255, 0], [17, 238]]
+    assert Layout(2, 2, 4).unpack(b"\xf0\x1e").tolist() == [[255, 0], [17, 238]]
 
 
 @given(noise, st.lists(st.binary(min_size=1, max_size=256), max_size=4), st.integers(1, 300))

@@ -13,6 +13,7 @@ class Kind(StrEnum):
     """The kinds of event."""
 
     OPENED = "opened"
+    RELOCKED = "relocked"  # the rest of an image did not bear out the part that had opened
     VERIFIED = "verified"  # `verify` would have let them in; it moves no lock
     SIGNAL = "signal"
     DURESS = "duress"
@@ -41,9 +42,6 @@ class Kind(StrEnum):
     REPAIRED = "repaired"
     MODEL = "model"
     SITE = "site"
-
-    def __str__(self) -> str:
-        return str(self.value)
 
 
 SIGHTINGS = frozenset({Kind.OPENED, Kind.VERIFIED, Kind.SIGNAL, Kind.DENIED})

@@ -13,6 +13,7 @@ from fpedge.access.events import Kind
 from fpedge.access.model import EVERYWHERE, Person
 from fpedge.bench.stopwatch import Stopwatch
 from fpedge.errors import EnrolmentError
+from fpedge.evaluation.conditions import AS_TAKEN, Conditions
 from fpedge.fingerprints.enrol import prepare
 from fpedge.fingerprints.sample import Sample
 from fpedge.fingerprints.search import Searcher, best_scores
@@ -36,18 +37,21 @@ MOST_OWNERS, MOST_STRANGERS, WRITES = 200, 40, 5
 class Owner:
     record: Record
     attempts: list[Sample]
-    file: Path  # of one attempt
+    files: list[Path]  # of those
 
 
-def owners_in(files: Sequence[Path], dpi: float | None) -> list[Owner]:
+def owners_in(
+    files: Sequence[Path], dpi: float | None, conditions: Conditions = AS_TAKEN
+) -> list[Owner]:
     """Each finger that the files' names give enrols half of its impressions."""
 
     def owner(own: list[Path]) -> Owner | None:
-        samples, count = [Sample.read(path, dpi) for path in own], min(len(own) // 2, IMPRESSIONS)
+        samples = [Sample.of(conditions.apply(load_scan(path, dpi), seed=0)) for path in own]
+        count = min(len(own) // 2, IMPRESSIONS)
         with suppress(EnrolmentError):
             named = {str(n): sample for n, sample in enumerate(samples[:count])}
             record = prepare("", "right-index", named, current_manifest()).record
-            return Owner(record, samples[count:], own[count])
+            return Owner(record, samples[count:], own[count:])
         return None
 
     fingers = [list(own) for (_, label), own in groupby(files, _finger_of) if label]

@@ -36,7 +36,7 @@ def run_suite(folders: Sequence[Path], dpi: float | None, most_fingers: int) -> 
         location, strangers = Location.within(scratch), galleries.strangers_like(owners)
         for size in galleries.grow_store(location, owners, sizes):
             section = galleries.time_store(location, owners[:size], strangers)
-            images = [owner.file for owner in owners[:size]]
+            images = [owner.files[0] for owner in owners[:size]]
             if size >= min(SERVICE_FROM, most_fingers):
                 service = processes.time_service(location, images)
                 section |= service | {"ms": section["ms"] | service["ms"]}

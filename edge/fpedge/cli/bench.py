@@ -12,9 +12,12 @@ from fpedge.cli.output import Output, table
 from fpedge.inference.backends import MOST_THREADS, THREADS, asking_for
 
 READER = (
-    "{reader} at {baud}: {touch_to_decision_s:.2f} s from touch to decision; after the last byte, "
-    "{after_last_byte_ms:.2f} ms + {extract_and_search_ms:.1f} ms to extract and search; "
-    "waiting takes {waiting_core_share:.2%} of a core"
+    "{reader} at {baud}: {first_byte_to_lock_s:.2f} s from the first byte to the lock (p90 "
+    "{first_byte_to_lock_p90_s:.2f}), and {whole_frame_s:.2f} s by whole frames; the worst touch "
+    "differs by {most_delay_s:+.2f} s",
+    "  of {touches} touches by {fingers} fingers, {accepted} accepted "
+    "({accepted_by_whole_frames} by whole frames), {relocked} locked again and {wrong} wrong; "
+    "waiting takes {waiting_core_share:.2%} of a core",
 )
 NOTES = {
     "gmac_an_image": "{gmac_an_image:.2f} GMAC an image; templates of up to "
@@ -49,6 +52,16 @@ THROTTLED = {
 @click.option("--plot", type=PATH, metavar="FILE", help="Draw the run, as PNG, SVG or PDF.")
 @click.option("--readers", is_flag=True, help="Time simulated serial readers instead.")
 @click.option(
+    "--touches",
+    type=click.IntRange(1, 10_000),
+    default=12,
+    show_default=True,
+    help="At each of those.",
+)
+@click.option(
+    "--slow", type=click.FloatRange(1, 100), default=1.0, help="Slow their doors so many times."
+)
+@click.option(
     "--threads", type=click.IntRange(1, MOST_THREADS), default=1, help="For each network."
 )
 @backend_option
@@ -63,6 +76,8 @@ def bench(
     against: Path | None,
     plot: Path | None,
     readers: bool,
+    touches: int,
+    slow: float,
     threads: int,
     dpi: float | None,
 ) -> None:
@@ -77,8 +92,8 @@ def bench(
 
     click.get_current_context().with_resource(asking_for(THREADS, threads))
     if readers:
-        for row in time_readers():
-            out.result(row, READER.format(**row))
+        for row in time_readers(folders, dpi, touches, slow):
+            out.result(row, *(line.format(**row) for line in READER))
         return
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.BadParameter("name a .png, .svg or .pdf file.", param_hint="--plot")

@@ -75,6 +75,12 @@ EMBEDDING = (
 @click.option("--gabor", is_flag=True, help="Enhance each image with Gabor filters first.")
 @click.option("--bits", type=click.IntRange(1, 8), default=8, help="Keep these bits of each pixel.")
 @click.option(
+    "--as-reader",
+    "reader",
+    type=click.Choice(["r307", "r503", "gt511"]),
+    help="See each image through that reader's window, and count its early looks too.",
+)
+@click.option(
     "--residue",
     type=click.IntRange(1, 100_000),
     metavar="TRIALS",
@@ -106,6 +112,7 @@ def evaluate(
     """
     from fpedge.evaluation.conditions import Conditions
     from fpedge.evaluation.dataset import read_dataset, run_trial
+    from fpedge.evaluation.early_tail import measure_early_tail
     from fpedge.evaluation.pool import Pool
     from fpedge.evaluation.proxy_audit import audit_proxies
     from fpedge.evaluation.report import Report, assess, mean_summary
@@ -122,6 +129,8 @@ def evaluate(
         if not no_tail:
             pool = Pool.of(datasets, [report.trial.samples for report in reports])
             summary["tail"] = measure_tail(pool, manifest)
+            if conditions["reader"]:
+                summary["tail"]["false_matches"] |= measure_early_tail(pool, manifest)
             lines += ["", *_describe_tail(summary["tail"])]
         out.result(summary, *lines)
 
@@ -130,7 +139,7 @@ def evaluate(
         reports.append(assess(trial, manifest, enrolled))
         summary = reports[-1].summary()
         if residue:
-            summary["residue"] = try_residue(trial, manifest, residue)
+            summary["residue"] = try_residue(trial, manifest, residue, bool(conditions["reader"]))
         if proxies:
             summary["proxies"] = audit_proxies(trial, manifest)
         if len(datasets) == 1:

@@ -51,18 +51,21 @@ def show(out: Output, spec: str | None) -> None:
 
 @reader.command()
 @click.option("--add", is_flag=True, help="Keep the readers that are already paired.")
+@yes_option
 @reader_option
 @store_option
 @json_option
 @click.pass_obj
-def pair(out: Output, add: bool, spec: str | None) -> None:
+def pair(out: Output, add: bool, yes: bool, spec: str | None) -> None:
     """Trust this reader, in place of the one that the store has used so far."""
     from fpedge.admin import pairing
 
     with chosen_reader(spec) as device:
-        identity = device.info.identity
+        identity, certain = device.info.identity, device.info.certain
     if identity is None:
         raise ReaderError("files need no pairing. Name a real reader.")
+    if not certain:
+        confirm(yes, "The module did not give its serial number. Trust any that gives none?")
     pairing.pair(chosen_location(create=True), identity, keep_others=add)
     out.result({"result": "paired", "identity": identity}, f"Paired {identity}.")
 
@@ -111,7 +114,10 @@ def set_settings(
             settings.set_credentials(device, address=address, password=password)
             if before in known:
                 pairing.follow_identity(chosen_location(), before, str(device.info.identity))
-        waiting = bool(baud and not settings.set_baud(device, baud))
+        if baud == settings.SAFE_BAUDS[-1] and not packet_size:
+            waiting = not settings.speed_up(device)
+        else:
+            waiting = bool(baud and not settings.set_baud(device, baud))
     line = "Switch the module off and on to use the new rate." if waiting else "Set, and read back."
     out.result({"result": "set", "needs_restart": waiting}, line)
 

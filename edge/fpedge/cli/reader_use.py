@@ -76,14 +76,14 @@ def door_reader(spec: str | None, enrolling: str | None = None) -> Iterator[Read
     current_networks()
     location = chosen_location(create=bool(enrolling))
     with chosen_reader(spec, enrolling=enrolling) as reader:
-        require_paired(location, spec, reader.info.identity)
+        require_paired(location, spec, reader.info)
         yield reader
 
 
 @contextmanager
 def enrolling_reader(out: Output, spec: str | None, name: str, timeout: float) -> Iterator[Reader]:
     """The door's reader, after an offer to speed it up. The door has it while that waits."""
-    from fpedge_firmware.settings import SAFE_BAUDS, could_be_faster, set_baud
+    from fpedge_firmware.settings import SAFE_BAUDS, could_be_faster, speed_up
 
     with door_reader(spec, name) as reader:
         is_slow = could_be_faster(reader)
@@ -97,7 +97,7 @@ def enrolling_reader(out: Output, spec: str | None, name: str, timeout: float) -
     faster = _ask_within(timeout, f"Speed the reader up to {SAFE_BAUDS[-1]} baud?")
     with door_reader(spec, name) as reader:
         if faster:
-            set_baud(reader, SAFE_BAUDS[-1])
+            speed_up(reader)
         yield reader
 
 

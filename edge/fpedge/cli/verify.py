@@ -31,6 +31,7 @@ from fpedge_sensors.errors import NoFingerError
 
 if TYPE_CHECKING:
     from fpedge.access.model import Person
+    from fpedge.door.attempts import Attempt
     from fpedge.door.decider import Decider
     from fpedge.door.recorder import Recorder
     from fpedge.fingerprints.verifier import Verdict
@@ -115,17 +116,25 @@ def _file(out: Output, decider: Decider, path: Path, dpi: float | None) -> Statu
 def _touch(
     out: Output, decider: Decider, recorder: Recorder, spec: str | None, timeout: float
 ) -> Status:
-    from fpedge.fingerprints.touch import touch
+    """A match is printed as soon as it is sure. The status waits for the whole image."""
+    from fpedge.door.touch import Touch
     from fpedge.fingerprints.verifier import Verdict
+
+    def opened(early: Attempt) -> None:
+        report_verdict(out, "reader", early.verdict, early.person)
 
     try:
         # The touch is stored before a service has the reader back, and could meet its residue.
         with door_reader(spec) as reader, _recording(out, recorder):
             if not (attempt := decider.pause_at(reader.info.identity, WHERE)):
-                attempt = decider.touch(touch(reader, timeout, prompt), reader.info.identity, WHERE)
-                show_outcome(reader, accepted=attempt.outcome == "opened")
+                touch = Touch(reader, decider, WHERE, opened)
+                touch.wait(timeout, prompt)
+                attempt = touch.decide()
+                show_outcome(reader, accepted=not attempt or attempt.outcome == "opened")
     except NoFingerError as error:
         return report_verdict(out, "reader", Verdict("retry", hint=str(error)), None)
+    if not attempt:
+        return Status.DONE
     return report_verdict(out, "reader", attempt.verdict, attempt.person)
 
 

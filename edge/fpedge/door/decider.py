@@ -7,12 +7,12 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import partial
 from threading import Lock
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from fpedge.access.decision import Decision, Reason, decide
+from fpedge.access.decision import Reason, decide
 from fpedge.access.events import Kind
-from fpedge.access.model import Person
 from fpedge.admin.changes import not_enrolled
+from fpedge.door.attempts import Attempt, Judgement, Outcome
 from fpedge.door.lockout import Failures
 from fpedge.door.recorder import Recorder
 from fpedge.errors import FpedgeError, LostError, ModelError
@@ -20,7 +20,7 @@ from fpedge.fingerprints.recent_frames import RecentFrames, reader_name
 from fpedge.fingerprints.sample import Sample
 from fpedge.fingerprints.search import Searcher
 from fpedge.fingerprints.template_update import TemplateUpdate, apply_updates
-from fpedge.fingerprints.verifier import Verdict, surely_whose, verify
+from fpedge.fingerprints.verifier import Verdict, surely_whose, verify, verify_top
 from fpedge.store import Location, Repository
 from fpedge.store.settings import FAILURES, STANDING
 from fpedge.store.touches import SLOTS, TOUCH, add_touch
@@ -29,32 +29,11 @@ if TYPE_CHECKING:
     from fpedge_sensors.reader import Capture
 
 STALE_SECONDS = 5.0  # after which whoever touched may have gone, and someone else have come
+RELOCKED = "The rest of the image did not agree. Show one finger alone."
 MOST_UPDATES = 200  # of templates, that wait to be written
 DAMAGE_MAY_CAUSE = (Reason.UNREADABLE, Reason.OTHER_DOOR, Reason.OUTSIDE_SCHEDULE)
 
-Outcome = Literal["opened", "signal", "denied", "unknown", "paused", "retry"]
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """What may be shown at the door. Duress looks like any other opening."""
-
-    outcome: Outcome
-    verdict: Verdict  # a match only if the door opens
-    where: str
-    person: Person | None = None  # for whom it opens
-
-
-@dataclass(frozen=True)
-class _Judgement:
-    """All that one state of the store says of a sample."""
-
-    verdict: Verdict
-    person: Person | None = None
-    decision: Decision | None = None
-    toucher: str | None = None  # the record of whoever surely touched, let in or not
-    problem: FpedgeError | None = None  # damage that may be why they are refused
 
 
 @dataclass
@@ -63,6 +42,7 @@ class _ReaderState:
     recent: RecentFrames
     failures: Failures = field(default_factory=Failures)
     touches: int = 0
+    looked_at: object = None  # the picture whose top was tried, until a whole frame is judged
 
 
 class Decider:
@@ -79,6 +59,7 @@ class Decider:
         self._location, self._recorder = location, recorder
         self._granted, self._learn = granted, learn
         self._mutex, self._updates = Lock(), itertools.count()
+        self.seconds = 0.0  # that the last whole frame took to judge
         self._readers: dict[str | None, _ReaderState] = {}
         self._only = location.read(partial(_key_of, who)) if who else None
         self._searcher = location.read(partial(Searcher, person=self._only))
@@ -94,17 +75,62 @@ class Decider:
             attempt = self._record(sample, judgement, where)
         return _unless_damaged(attempt, judgement)
 
+    def look(
+        self, top: Capture, picture: object, identity: str | None, where: str
+    ) -> Judgement | None:
+        """Open on the first rows of `picture`, if they leave no doubt. Anything else waits.
+
+        Only a whole frame can count as a failure, so one must come before another picture's looks.
+        """
+        began = time.monotonic()
+        if not self._mutex.acquire(blocking=False):  # another reader's turn comes first
+            return None
+        try:
+            reader = self._reader(identity)
+            if reader.failures.seconds_left() or reader.looked_at not in (None, picture):
+                return None
+            reader.looked_at = picture
+            sample = reader.recent.screen_top(top, self._searcher.manifests)
+            early = self._location.read(partial(self._judge_top, sample)) if sample else None
+            if not (early and early.opens) or time.monotonic() - began > STALE_SECONDS:
+                return None
+            self._recorder.note(self._granted, where, early.person, early.finger)
+            self._raise_any_duress(early, where)
+            return early
+        finally:
+            self._mutex.release()
+
+    def confirm(
+        self, early: Judgement, capture: Capture, identity: str | None, where: str
+    ) -> str | None:
+        """Judge the whole of a frame whose top has opened. Returns why to lock again, if so."""
+        with self._mutex:
+            reader, sample, whole = self._take_in(capture, identity)
+            objection = whole.objection_to(early)
+            is_same_finger = not objection and whole.finger == early.finger
+            if is_same_finger:
+                self._learn_from(sample, whole.verdict)
+            elif not early.duress:
+                self._raise_any_duress(self._location.read(partial(self._duress_in, sample)), where)
+            if not objection or whole.verdict.result == "no-match":
+                self._count(reader, "unknown" if objection else "opened", where)
+        return objection
+
+    def relock(self, early: Judgement, reason: str, where: str) -> Attempt:
+        self._recorder.note(Kind.RELOCKED, where, early.person, early.finger, reason)
+        return Attempt("relocked", Verdict("retry", hint=RELOCKED), where)
+
+    def remember_top(self, top: Capture, identity: str | None) -> None:
+        """For a touch that has opened, but never arrived whole. It leaves residue all the same."""
+        with self._mutex:
+            self._take_in(top, identity)
+
     def touch(self, capture: Capture, identity: str | None, where: str) -> Attempt:
         began = time.monotonic()
         with self._mutex:
-            reader = self._reader(identity)
-            sample = reader.recent.screen(capture, self._searcher.manifests)
             # Judged even in a pause: it may be duress, and it leaves residue all the same.
-            judgement = self._location.read(partial(self._judge_touch, sample))
-            self._remember(reader, sample, judgement.toucher)
+            reader, sample, judgement = self._take_in(capture, identity)
             seconds = time.monotonic() - began
-            logger.debug("a touch scored %.0f in %.3f s", judgement.verdict.score, seconds)
-
             if reader.failures.seconds_left():
                 self._raise_any_duress(judgement, where)
                 return _paused(reader.failures, where)
@@ -112,7 +138,7 @@ class Decider:
                 self._raise_any_duress(judgement, where)
                 return Attempt("retry", Verdict("retry", hint="That took too long."), where)
             attempt = self._record(sample, judgement, where)
-            self._count(reader, attempt)
+            self._count(reader, attempt.outcome, where)
         return _unless_damaged(attempt, judgement)
 
     def pause_at(self, identity: str | None, where: str) -> Attempt | None:
@@ -141,20 +167,47 @@ class Decider:
         self._location.read(follow)
         return reader
 
-    def _judge(self, sample: Sample, store: Repository) -> _Judgement:
+    def _take_in(
+        self, capture: Capture, identity: str | None
+    ) -> tuple[_ReaderState, Sample, Judgement]:
+        """Screen, judge and remember a frame."""
+        began, reader = time.monotonic(), self._reader(identity)
+        sample = reader.recent.screen(capture, self._searcher.manifests)
+        judgement = self._location.read(partial(self._judge_touch, sample))
+        self._remember(reader, sample, judgement.toucher)
+        reader.looked_at, self.seconds = None, time.monotonic() - began
+        logger.debug("a touch scored %.0f in %.3f s", judgement.verdict.score, self.seconds)
+        return reader, sample, judgement
+
+    def _judge(self, sample: Sample, store: Repository) -> Judgement:
         self._follow(store)
-        verdict = verify(sample, self._searcher)
+        return self._apply_rules(verify(sample, self._searcher), store)
+
+    def _judge_top(self, sample: Sample, store: Repository) -> Judgement | None:
+        self._follow(store)
+        verdict = verify_top(sample, self._searcher)
+        return self._apply_rules(verdict, store) if verdict else None
+
+    def _duress_in(self, sample: Sample, store: Repository) -> Judgement | None:
+        """Of a duress finger anywhere in the frame, even beside another."""
+        self._follow(store)
+        found = self._searcher.candidates(sample) if len(sample.template.rows) else []
+        shown = (Verdict("match", *one) for one in found if one.score >= self._searcher.threshold)
+        judgements = (self._apply_rules(verdict, store) for verdict in shown)
+        return next((judgement for judgement in judgements if judgement.duress), None)
+
+    def _apply_rules(self, verdict: Verdict, store: Repository) -> Judgement:
         if not verdict.record:
             problem = self._problem(store) if verdict.result == "no-match" else None
-            return _Judgement(verdict, problem=problem)
+            return Judgement(verdict, problem=problem)
         person = store.person(verdict.record.person)
         assert person  # whoever has a finger is a person, if only one whose limits are lost
         credential, door = person.credential(verdict.record.finger), store.setting(STANDING)
         decision = decide(person, credential, *store.rules(), door.door_state, store.now)
         problem = self._problem(store) if decision.reason in DAMAGE_MAY_CAUSE else None
-        return _Judgement(verdict, person, decision, problem=problem)
+        return Judgement(verdict, person, decision, problem=problem)
 
-    def _judge_touch(self, sample: Sample, store: Repository) -> _Judgement:
+    def _judge_touch(self, sample: Sample, store: Repository) -> Judgement:
         judgement = self._judge(sample, store)
         toucher = surely_whose(sample, self._searcher, judgement.verdict)
         if self._only and not toucher:
@@ -169,7 +222,7 @@ class Decider:
             return error
         return None
 
-    def _record(self, sample: Sample, judgement: _Judgement, where: str) -> Attempt:
+    def _record(self, sample: Sample, judgement: Judgement, where: str) -> Attempt:
         verdict, person, decision = judgement.verdict, judgement.person, judgement.decision
         if not (verdict.record and decision):
             if verdict.result == "retry":
@@ -191,20 +244,19 @@ class Decider:
             note(Kind.DENIED, detail=reason)
             attempt = _refused("denied", verdict, f"Access is denied: {reason}.", where)
         self._raise_any_duress(judgement, where)
-
-        update = TemplateUpdate.of(sample, verdict.record, verdict.score, self._searcher)
-        if update and self._learn:
-            key = "update", next(self._updates) % MOST_UPDATES
-            self._recorder.defer(key, partial(apply_updates, updates=[update]))
+        self._learn_from(sample, verdict)
         return attempt
 
-    def _raise_any_duress(self, judgement: _Judgement, where: str) -> None:
-        if (
-            (record := judgement.verdict.record)
-            and judgement.decision
-            and judgement.decision.duress
-        ):
-            self._recorder.note(Kind.DURESS, where, judgement.person, record.finger)
+    def _learn_from(self, sample: Sample, verdict: Verdict) -> None:
+        if not (self._learn and verdict.record):
+            return
+        if update := TemplateUpdate.of(sample, verdict.record, verdict.score, self._searcher):
+            key = "update", next(self._updates) % MOST_UPDATES
+            self._recorder.defer(key, partial(apply_updates, updates=[update]))
+
+    def _raise_any_duress(self, judgement: Judgement | None, where: str) -> None:
+        if judgement and judgement.duress:
+            self._recorder.note(Kind.DURESS, where, judgement.person, judgement.finger)
 
     def _remember(self, reader: _ReaderState, sample: Sample, record: str | None) -> None:
         if record:
@@ -214,17 +266,17 @@ class Decider:
             )
             self._recorder.defer((TOUCH, reader.name, reader.touches % SLOTS), write)
 
-    def _count(self, reader: _ReaderState, attempt: Attempt) -> None:
+    def _count(self, reader: _ReaderState, outcome: Outcome, where: str) -> None:
         before = reader.failures
-        if attempt.outcome == "unknown":
+        if outcome == "unknown":
             reader.failures = before.and_another()
-        elif attempt.outcome == "opened":
+        elif outcome == "opened":
             reader.failures = Failures()
         if reader.failures != before:
             write = partial(reader.failures.keep, reader=reader.name)
             self._recorder.defer((FAILURES, reader.name), write)
             if reader.failures.paused:
-                self._recorder.note(Kind.PAUSED, attempt.where)
+                self._recorder.note(Kind.PAUSED, where)
 
 
 def _key_of(who: str, store: Repository) -> str:
@@ -233,7 +285,7 @@ def _key_of(who: str, store: Repository) -> str:
     return person.key
 
 
-def _unless_damaged(attempt: Attempt, judgement: _Judgement) -> Attempt:
+def _unless_damaged(attempt: Attempt, judgement: Judgement) -> Attempt:
     if judgement.problem:
         raise judgement.problem
     return attempt

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from fpedge.door.decider import Attempt
+from fpedge.door.attempts import Attempt
 from fpedge.quality.assessment import NO_FINGER
 
 SHOWN_SECONDS = 4.0
@@ -14,6 +14,7 @@ TITLES = {
     "unknown": "Not recognised",
     "paused": "Please wait",
     "retry": "Try again",
+    "relocked": "Try again",
 }
 
 

@@ -8,11 +8,13 @@ from threading import Event, Lock, Thread
 from fpedge.door.config import ReaderConfig
 from fpedge.errors import FpedgeError, explain
 from fpedge.fingerprints.reader_session import LAST_LIFT
-from fpedge_sensors.errors import DamagedImageError, NoFingerError
-from fpedge_sensors.reader import Capture, Reader
+from fpedge.fingerprints.touch import Prompt
+from fpedge_sensors.errors import DamagedImageError, NoFingerError, RefusedImageError, SilenceError
+from fpedge_sensors.reader import Reader
 
 RETRY_SECONDS = 0.2
 LIFT_SECONDS = 3.0  # then it looks anyway: dirt or daylight can pass for a finger that stays
+USUAL_RATES = "57600,115200"  # the factory's, and the one that the manual sets
 HANDOVER_SECONDS = 20.0  # a slow image has to finish first
 
 
@@ -21,18 +23,20 @@ class Interrupted(Exception):
 
 
 class ReaderWorker:
-    """`touched` is called in its thread, for each capture."""
+    """`take_touch` is called in its thread, over and over, to wait for a finger and answer it."""
 
     def __init__(
         self,
         config: ReaderConfig,
         connect: Callable[[str], AbstractContextManager[Reader]],
-        touched: Callable[[ReaderWorker, Reader, Capture], None],
+        take_touch: Callable[[ReaderWorker, Reader], None],
         report: Callable[[str, str | None], None],
     ) -> None:
-        self.config, self._connect, self._touched, self._report = config, connect, touched, report
+        self.config, self._connect, self._report = config, connect, report
+        self._take_touch = take_touch
         self.part = f"reader {config.name}" if config.name != "reader" else "reader"
         self._spec = config.spec
+        self._rates, self._is_silent = USUAL_RATES, False
         self.identity: str | None = None
         self.model: str | None = None
         self.enrolling: str | None = None  # for whom the reader is lent
@@ -56,6 +60,12 @@ class ReaderWorker:
 
     def is_lent(self) -> bool:
         return self._wanted.is_set()
+
+    def guide(self, prompt: Prompt) -> None:
+        """Notes that the thread lives. While no finger has come, it raises if it should end."""
+        self.beat = time.monotonic()
+        if prompt.kind == "waiting":
+            self._check()
 
     @contextmanager
     def lent(self, enrolling: str | None = None) -> Iterator[str]:
@@ -85,7 +95,9 @@ class ReaderWorker:
                 self._stopping.wait(0.02)
                 continue
             try:
-                with self._connect(self._spec) as reader:
+                with self._connect(self._spec_to_try()) as reader:
+                    self._rates = str(reader.info.details.get("baud", USUAL_RATES))
+                    self._is_silent = False
                     self.identity, self.model = reader.info.identity, reader.info.model
                     if self._spec == "auto" and "port" not in reader.info.details:
                         self._spec = "usb"  # greeting serial ports would delay finding it again
@@ -95,9 +107,16 @@ class ReaderWorker:
             except Interrupted:
                 pass
             except Exception as error:  # the door stays locked, and the reader is tried again
+                self._is_silent = isinstance(error, SilenceError)
                 self._report(self.part, explain(error))
                 self.ready.set()
                 self._stopping.wait(RETRY_SECONDS)
+
+    def _spec_to_try(self) -> str:
+        """A silent module may be in standby, and hears only while it is touched."""
+        if not self._is_silent or "expect=" in self._spec:
+            return self._spec
+        return f"{self._spec}{'&' if '?' in self._spec else '?'}expect={self._rates}"
 
     def _watch(self, reader: Reader) -> None:
         if self._may_be_touched:
@@ -106,8 +125,8 @@ class ReaderWorker:
             self._may_be_touched = False
         while True:
             try:
-                capture = reader.capture(progress=self._pulse, waiting=self._check)
-            except DamagedImageError as error:
+                self._take_touch(self, reader)
+            except (DamagedImageError, RefusedImageError) as error:
                 self._report(self.part, str(error))
                 continue
             except NoFingerError:  # a folder has run out
@@ -115,14 +134,10 @@ class ReaderWorker:
                 self._check()
                 continue
             self._report(self.part, None)
-            self._touched(self, reader, capture)
             with suppress(NoFingerError):
                 reader.wait_for_lift(LIFT_SECONDS, self._check)
 
-    def _pulse(self, _done: float = 0) -> None:
-        self.beat = time.monotonic()
-
     def _check(self) -> None:
-        self._pulse()
+        self.beat = time.monotonic()
         if self._stopping.is_set() or self._wanted.is_set():
             raise Interrupted

@@ -9,10 +9,11 @@ from dataclasses import replace
 from fpedge.access.events import Event, Kind
 from fpedge.admin.pairing import require_paired
 from fpedge.door import display
+from fpedge.door.attempts import Attempt, Outcome
 from fpedge.door.command_socket import Reply, Request, listening
 from fpedge.door.config import Config, ReaderConfig
 from fpedge.door.controller import Controller
-from fpedge.door.decider import Attempt, Decider, Outcome
+from fpedge.door.decider import Decider
 from fpedge.door.health import Health
 from fpedge.door.hooks import Hooks
 from fpedge.door.housekeeping import Housekeeping
@@ -21,11 +22,12 @@ from fpedge.door.outputs import Outputs
 from fpedge.door.reader_worker import ReaderWorker
 from fpedge.door.recorder import Recorder
 from fpedge.door.syncing import Syncing
+from fpedge.door.touch import Touch
 from fpedge.errors import explain, require_extra
 from fpedge.inference.loading import current_networks, current_skin
 from fpedge.store import Location
 from fpedge_sensors import ReaderError
-from fpedge_sensors.reader import Capture, Reader
+from fpedge_sensors.reader import Reader
 
 TICK_SECONDS = 0.25
 STUCK_SECONDS = 45  # for a reader's thread; then the watchdog is left to starve
@@ -50,7 +52,7 @@ class Service:
         self.controller = Controller(outputs, self.recorder)
         self._decider = Decider(self.location, self.recorder, Kind.OPENED)
         self.workers = [
-            ReaderWorker(reader, self.paired_reader, self._touched, self.health.report)
+            ReaderWorker(reader, self.paired_reader, self._take_touch, self.health.report)
             for reader in self.config.reader or (ReaderConfig(),)
         ]
         self.housekeeping = Housekeeping(self.config, self.location, self.recorder, self.health)
@@ -118,30 +120,37 @@ class Service:
     @contextmanager
     def paired_reader(self, spec: str) -> Iterator[Reader]:
         with self._connect(spec) as reader:
-            require_paired(self.location, spec, reader.info.identity, len(self.workers))
+            require_paired(self.location, spec, reader.info, len(self.workers))
             yield reader
 
-    def _touched(self, worker: ReaderWorker, reader: Reader, capture: Capture) -> None:
+    def _take_touch(self, worker: ReaderWorker, reader: Reader) -> None:
         where = self.config.name
         if len(self.workers) > 1:
             where += f", {worker.config.name}"
-        outcome: Outcome = "denied"
+        touch = Touch(reader, self._decider, where, self._act)
+        touch.wait(None, worker.guide)
+        outcome: Outcome = "opened"
         try:
-            attempt = self._decider.touch(capture, reader.info.identity, where)
+            attempt = touch.decide()
         except Exception as error:  # the door stays locked
             logger.debug("a touch could not be decided", exc_info=True)
-            self.controller.answer(outcome)
+            self.controller.answer(outcome := "denied", where)
             self.health.report("deciding", explain(error))
             self.display.show(display.OUT_OF_ORDER)
         else:
-            self.controller.answer(outcome := attempt.outcome)
-            self.health.report("deciding", None)
-            for watcher in self.watchers:
-                with suppress(Exception):
-                    watcher(attempt)
+            if attempt:
+                outcome = attempt.outcome
+                self._act(attempt)
         self.housekeeping.wake.set()
         with suppress(ReaderError):
             reader.signal("accepted" if outcome in ("opened", "signal") else "refused")
+
+    def _act(self, attempt: Attempt) -> None:
+        self.controller.answer(attempt.outcome, attempt.where)
+        self.health.report("deciding", None)
+        for watcher in self.watchers:
+            with suppress(Exception):
+                watcher(attempt)
 
     def _tell(self, event: Event) -> None:
         for listener in self.listeners:

@@ -9,6 +9,7 @@ from fpedge.arrays import Grey
 from fpedge.evaluation.gabor import enhance
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.scan import Scan
+from fpedge_sensors.simulators import MODELS
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Conditions:
     bits: int = 8
     shift: float = 0.0  # each image moves in its frame by up to these pixels, across and down
     gabor: bool = False
+    reader: str | None = None  # a simulated model, through whose window each image is seen
 
     def apply(self, scan: Scan, seed: int) -> Scan:
         if self == AS_TAKEN:
@@ -42,6 +44,8 @@ class Conditions:
         if self.crop:
             centre = _centre(image) + self.off_centre * np.exp(1j * np.pi * bearing)
             image = _cropped(image, centre, self.crop)
+        if self.reader:
+            return load_scan(MODELS[self.reader].frame_of(image), MODELS[self.reader].DPI)
         dropped = 8 - self.bits
         return load_scan((image >> dropped) * (255 // (255 >> dropped)))
 

@@ -14,11 +14,12 @@ import numpy as np
 from fpedge.arrays import Floats, Grey
 from fpedge.errors import EnrolmentError
 from fpedge.evaluation.dataset import Trial
+from fpedge.fingerprints.early_looks import tops_of
 from fpedge.fingerprints.enrol import prepare
 from fpedge.fingerprints.recent_frames import RecentFrames
 from fpedge.fingerprints.sample import Sample
 from fpedge.fingerprints.search import Searcher
-from fpedge.fingerprints.verifier import verify
+from fpedge.fingerprints.verifier import verify, verify_top
 from fpedge.inference.manifest import Manifest
 from fpedge.synthetic.sampler import Sampler, blur, pixel
 from fpedge.system.parallel import on_every_core
@@ -34,10 +35,14 @@ TRIALS_A_DOOR = 5
 Tally = Counter[tuple[str, str]]
 
 
-def try_residue(trial: Trial, manifest: Manifest, trials: int) -> dict[str, dict[str, int]]:
+def try_residue(
+    trial: Trial, manifest: Manifest, trials: int, looks: bool = False
+) -> dict[str, dict[str, int]]:
+    """With `looks`, each frame also gets the early looks of a serial reader."""
+
     def door(number: int) -> Tally:
         count = min(TRIALS_A_DOOR, trials - number * TRIALS_A_DOOR)
-        return _Door(trial, manifest, number).run(count)
+        return _Door(trial, manifest, number, looks).run(count)
 
     doors = range(-(-trials // TRIALS_A_DOOR))
     tally: Tally = Counter()
@@ -47,7 +52,8 @@ def try_residue(trial: Trial, manifest: Manifest, trials: int) -> dict[str, dict
 
 
 class _Door:
-    def __init__(self, trial: Trial, manifest: Manifest, number: int) -> None:
+    def __init__(self, trial: Trial, manifest: Manifest, number: int, looks: bool) -> None:
+        self._looks = looks
         self._manifest, self._rng = manifest, np.random.default_rng([10, number])
         self._tally: Tally = Counter()
         fingers = trial.dataset.fingers
@@ -86,11 +92,16 @@ class _Door:
         recent = RecentFrames()
         for touch in after:
             recent.credit(touch, "owner")
-        sample = recent.screen(Capture(frame, 500, "unknown", frame), searcher.manifests)
+        capture = Capture(frame, 500, "unknown", frame)
+        tops = (recent.screen_top(top, searcher.manifests) for top in tops_of(capture))
+        early = self._looks and any(top and verify_top(top, searcher) for top in tops)
+        sample = recent.screen(capture, searcher.manifests)
         result = verify(sample, searcher).result
         unscreened = verify(replace(sample, stale=np.zeros(0)), searcher).result
         figures = {"trials": True, "opened": result == "match"}
         figures |= {"opened_unscreened": unscreened == "match", "failures": result == "no-match"}
+        if self._looks:
+            figures["opened_early"] = early
         self._tally.update({(kind, name): int(count) for name, count in figures.items()})
 
     def _enrol(self, samples: list[Sample]) -> Searcher | None:

@@ -47,13 +47,15 @@ def measure_tail(pool: Pool, manifest: Manifest) -> dict[str, Any]:
     return {
         "images": len(templates),
         "shared_fingers": pool.shared,
-        "false_matches": {name: _counts(scores) for name, scores in groups.items() if len(scores)},
+        "false_matches": {
+            name: count_false_matches(scores) for name, scores in groups.items() if len(scores)
+        },
         "strangers_at_a_door": _strangers(pool, mirrored, manifest),
         "across_folders": {"mated_pairs": len(across), "reaching_50": int((across >= 50).sum())},
     }
 
 
-def _counts(scores: Floats) -> dict[str, Any]:
+def count_false_matches(scores: Floats) -> dict[str, Any]:
     return {
         "pairs": len(scores),
         "observed": {str(score): int((scores >= score).sum()) for score in TAIL_SCORES},

@@ -2,16 +2,19 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from fpedge.arrays import Grey
 from fpedge.fingerprints.sample import Sample
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.scan import Scan
 from fpedge.inference.loading import current_networks
 from fpedge.inference.manifest import Manifest
-from fpedge.quality.residue import Trace, stale_places
+from fpedge.quality.residue import Trace, is_shifted_copy, stale_places
 from fpedge.recognition.extractor import extract
 from fpedge.recognition.template import Template
 from fpedge.store import Repository
@@ -21,10 +24,13 @@ if TYPE_CHECKING:
     from fpedge_sensors.reader import Capture
 
 OWNED, UNOWNED = SLOTS, 4  # touches of enrolled fingers, and frames of anything else
-DIGESTS = 320  # more than the store holds, or those that fell out would seem new
+DIGESTS = 640  # more than the store holds, or those that fell out would seem new
+HEAD_EDGES, EDGE = 1500, 8  # a frame's head ends after so many steps of so many grey levels
+# In the top of a frame, ridges count only if they are about as bold as this reader's touches are.
+LEAST_BOLDNESS, USUAL_LEVEL, MOST_FAINT = 0.4, 100, 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Frame:
     digest: str
     trace: Trace
@@ -55,46 +61,96 @@ class RecentFrames:
 
     def screen(self, capture: Capture, manifests: Sequence[Manifest]) -> Sample:
         """The frame, less whatever was on the sensor before this touch."""
-        digest = hashlib.blake2b(capture.raw.tobytes(), digest_size=8).hexdigest()
+        digest = _digest(capture.raw)
         sample = Sample.of(load_scan(capture.image, capture.dpi), digest=digest)
+        sample = replace(sample, head=_head_digest(capture.raw))
         # A folder starts from its first file each time that it is opened.
         repeated = digest in self._shown or bool(self._identity and digest in self._matched)
         if not len(sample.template.rows):
-            self._note(digest, _whatever_is_in(sample.scan))
+            self._note(sample, _whatever_is_in(sample.scan))
             return sample
         if repeated:
             return replace(sample, repeated=True)
-        recent = [f.trace for f in (*self._unowned, *list(self._owned)[-1:]) if f.digest != digest]
+        recent = [frame.trace for frame in self._recent() if frame.digest != digest]
         if capture.idle is not None:
             recent.append(_whatever_is_in(load_scan(capture.idle, capture.dpi)))
         older = [frame.trace for frame in self._owned]
         for manifest in manifests:
-            own = [
-                [trace for trace in traces if manifest.reads(trace.template.generation)]
-                for traces in (recent, older)
-            ]
+            own = [_readable(traces, manifest) for traces in (recent, older)]
             if any(own):
                 sample = sample.without(stale_places(sample.trace_by(manifest), *own))
-        self._note(digest, sample.trace)
+        self._note(sample, sample.trace)
         return sample
+
+    def screen_top(self, top: Capture, manifests: Sequence[Manifest]) -> Sample | None:
+        """The first rows of a frame, or None if any of it might be from an earlier touch.
+
+        It is stricter than `screen`, which sees a frame's boldest ridges and knows it undamaged.
+        """
+        head = _head_digest(top.raw)
+        if not head or head in self._shown or head in self._matched:
+            return None
+        sample = Sample.of(load_scan(top.image, top.dpi))
+        if sample.quality.fault:
+            return None
+        recent = self._recent()
+        for manifest in manifests:
+            every = (*self._unowned, *self._owned)
+            frames = [frame for frame in every if manifest.reads(frame.trace.template.generation)]
+            now = sample.trace_by(manifest) if frames else sample.trace
+            if len(stale_places(now, [frame.trace for frame in frames], [])) or any(
+                is_shifted_copy(now, frame.trace, frame in recent) for frame in frames
+            ):
+                return None
+        faint = sample.trace.levels < self._least_level()
+        if faint.mean() > MOST_FAINT:
+            return None
+        return sample.without(sample.trace.template.poses[0, faint])
 
     def credit(self, sample: Sample, record: str) -> StoredTouch:
         """Note that a screened frame showed an enrolled finger, and return what to store of it."""
         others = [frame for frame in self._unowned if frame.digest != sample.digest]
         self._unowned = deque(others, UNOWNED)
         self._owned.append(_Frame(sample.digest, sample.trace))
-        self._matched.append(sample.digest)
+        self._matched += _digests(sample)
         template = replace(sample.trace.template, texture=None).to_bytes()
-        return StoredTouch(record, (sample.digest,), template, sample.trace.strengths)
+        return StoredTouch(record, _digests(sample), template, sample.trace.strengths)
 
-    def _note(self, digest: str, trace: Trace) -> None:
-        self._shown.append(digest)
+    def _recent(self) -> list[_Frame]:
+        """The frames whose residue may be as bold as they were."""
+        return [*self._unowned, *list(self._owned)[-1:]]
+
+    def _least_level(self) -> float:
+        levels = [np.median(frame.trace.levels) for frame in self._owned if frame.trace.strengths]
+        return LEAST_BOLDNESS * (float(np.median(levels)) if levels else USUAL_LEVEL)
+
+    def _note(self, sample: Sample, trace: Trace) -> None:
+        self._shown += _digests(sample)
         if trace.strengths:
-            self._unowned.append(_Frame(digest, trace))
+            self._unowned.append(_Frame(sample.digest, trace))
 
 
 def reader_name(identity: str | None) -> str:
     return identity or "files"
+
+
+def _readable(traces: Iterable[Trace], manifest: Manifest) -> list[Trace]:
+    return [trace for trace in traces if manifest.reads(trace.template.generation)]
+
+
+def _digests(sample: Sample) -> tuple[str, ...]:
+    return (sample.head, sample.digest) if sample.head else (sample.digest,)
+
+
+def _digest(pixels: Grey) -> str:
+    return hashlib.blake2b(pixels.tobytes(), digest_size=8).hexdigest()
+
+
+def _head_digest(raw: Grey) -> str:
+    """Of a frame up to its first ridges, since blank rows are alike in all. Empty with none."""
+    pixels = raw.ravel()
+    edges = np.flatnonzero(np.abs(np.diff(pixels.astype(np.int16))) >= EDGE)
+    return _digest(pixels[: edges[HEAD_EDGES]]) if len(edges) > HEAD_EDGES else ""
 
 
 def _whatever_is_in(scan: Scan) -> Trace:

@@ -25,6 +25,7 @@ class Sample:
     trace: Trace = field(repr=False)
     look: Look
     digest: str = ""  # of a reader's frame
+    head: str = ""  # the digest of its first rows
     repeated: bool = False  # the reader has sent this very frame before
     stale: Floats = field(default_factory=lambda: np.zeros(0))  # what is not new, as x + iy
     _earlier: dict[Manifest, Trace] = field(default_factory=dict, repr=False)

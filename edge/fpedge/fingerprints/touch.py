@@ -25,11 +25,18 @@ WAITING = Prompt("waiting")  # about once a second; a guide may raise to give up
 Guide = Callable[[Prompt], None]
 
 
-def touch(reader: Reader, timeout: float, guide: Guide, label: str = "") -> Capture:
+def touch(
+    reader: Reader,
+    timeout: float | None,
+    guide: Guide,
+    label: str = "",
+    top: Callable[[Capture, float], None] | None = None,
+) -> Capture:
     guide(Prompt("place", label=label))
     return reader.capture(
         timeout,
         lambda: guide(Prompt("lift")),
         lambda done: guide(Prompt("receiving", done)),
         lambda: guide(WAITING),
+        top,
     )

@@ -9,7 +9,9 @@ from fpedge.quality.assessment import Quality
 from fpedge.recognition.scoring import MOST_GAIN
 from fpedge.store import Record
 
+EARLY_MARGIN = 20  # over the threshold: an early look risks a hundredth of what a frame does
 WRONG_SCALES = (0.8, 0.9, 1.11, 1.25)
+TWO_PEOPLE = "The image matches two people. Show one finger alone."
 
 Result = Literal["match", "no-match", "retry"]
 
@@ -34,6 +36,16 @@ class Verdict:
 
 def verify(sample: Sample, searcher: Searcher) -> Verdict:
     return replace(_decide(sample, searcher), threshold=searcher.threshold)
+
+
+def verify_top(top: Sample, searcher: Searcher) -> Verdict | None:
+    """A match on the first rows of a frame. Anything else waits for the rest."""
+    needed = searcher.threshold + EARLY_MARGIN
+    found = searcher.candidates(top)
+    best, nearest = best_of(found) if found else (0.0, None)
+    if not nearest or best < needed or _matches_another(found, nearest, searcher):
+        return None
+    return Verdict("match", best, nearest, None, top.quality, needed)
 
 
 def surely_whose(sample: Sample, searcher: Searcher, verdict: Verdict | None = None) -> str | None:
@@ -65,10 +77,13 @@ def _decide(sample: Sample, searcher: Searcher) -> Verdict:
             return Verdict("retry", best, nearest, advice, quality, misread=True)
         result: Result = "no-match" if quality.usable else "retry"
         return Verdict(result, best, nearest, quality.hint, quality)
-    if any(s >= searcher.threshold and other.person != nearest.person for s, other in found):
-        hint = "The image matches two people. Show one finger alone."
-        return Verdict("retry", best, nearest, hint, quality)
+    if _matches_another(found, nearest, searcher):
+        return Verdict("retry", best, nearest, TWO_PEOPLE, quality)
     return Verdict("match", best, nearest, quality.hint, quality)
+
+
+def _matches_another(found: list[Candidate], nearest: Record, searcher: Searcher) -> bool:
+    return any(s >= searcher.threshold and other.person != nearest.person for s, other in found)
 
 
 def _resolution_hint(sample: Sample, found: list[Candidate], searcher: Searcher) -> str | None:

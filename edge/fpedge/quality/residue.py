@@ -22,6 +22,8 @@ ALIKE_BITS = 70  # that differ, at most
 COINCIDENCE = 1  # minutia that may lie in place by chance
 SURELY_MOVED = 7  # pairs of minutiae
 WHOLE_PRINT = 1 / 3  # of the minutiae: with so many bold ones in place, none is new
+COPY_BITS = 45  # that differ, at most, between two readings of the same ridges
+COPIED, COPIED_SHARE = 3, 0.45  # minutiae with one shift, and their share of all that are alike
 REACH = 45.0  # pixels of ridges that a descriptor takes in
 
 
@@ -100,6 +102,22 @@ def _all_that_is_left(now: Trace, earlier: Trace, found: Flags) -> Flags:
     nearest = np.abs(now.template.poses[0, :, None] - earlier.template.poses[0]).argmin(axis=1)
     faint = now.levels <= FAINTER * earlier.levels[nearest]
     return found | faint | ((found & ~faint).mean() >= WHOLE_PRINT)
+
+
+def is_shifted_copy(now: Trace, earlier: Trace, may_be_bold: bool) -> bool:
+    """Whether `now` shows the very ridges of `earlier`, moved but neither turned nor stretched.
+
+    Bytes that are lost on the wire move every later row, and with them residue from its place.
+    """
+    ours, theirs = now.template.rows["descriptor"], earlier.template.rows["descriptor"]
+    one, other = np.nonzero(np.bitwise_count(ours[:, None] ^ theirs).sum(axis=2) <= COPY_BITS)
+    shifts = now.template.poses[0, one] - earlier.template.poses[0, other]
+    together = np.abs(shifts[:, None] - shifts) <= SAME_PLACE
+    faint = now.levels[one] <= FAINTER * earlier.levels[other]
+    if together[faint][:, faint].sum(axis=1).max(initial=0) > COINCIDENCE:
+        return True
+    needed = max(COPIED, COPIED_SHARE * len(shifts))
+    return may_be_bold and bool(together.sum(axis=1).max(initial=0) >= needed)
 
 
 def fixed_places(now: Trace, others: Sequence[Trace]) -> Floats:

@@ -14,12 +14,12 @@ from fpedge.store.engine.vault import Vault
 from fpedge.store.records import FINGER
 
 TOUCH = "touch"  # the kind of entry
-SLOTS, DIGESTS_A_SLOT = 12, 22
+SLOTS, DIGESTS_A_SLOT = 12, 44
 
 
 class StoredTouch(Struct, frozen=True, array_like=True):
     record: str  # its key; empty once that finger is deleted
-    digests: tuple[str, ...]  # of the frames that this slot has held, this one last
+    digests: tuple[str, ...]  # of the heads and frames that this slot has held, this frame last
     template: bytes = b""
     strengths: bytes = b""
     serial: int = 0

@@ -92,15 +92,18 @@ def settle(peer: Peer, enough: Callable[[], object] | None = None) -> None:
     def all_in_step() -> bool:
         return (peer.own.other_doors or peer.own.others) | peer.heard_from() <= peer.in_step()
 
-    began = peer.progressed = time.monotonic()
+    connected = peer.progressed = time.monotonic()
     while True:
         peer.turn()
-        if peer.link.problem or (not peer.session and time.monotonic() - began > CONNECTING):
-            raise FpedgeError(peer.link.problem or "the site's broker does not answer. Check it.")
-        if peer.session and (
-            (enough or all_in_step)() or time.monotonic() - peer.progressed > QUIET
-        ):
-            return
+        problem, now = peer.link.problem, time.monotonic()
+        if peer.session and not problem:
+            connected = now
+            if (enough or all_in_step)() or now - peer.progressed > QUIET:
+                return
+        elif (problem and not peer.session) or now - connected > CONNECTING:
+            raise FpedgeError(problem or "the site's broker does not answer. Check it.")
+        else:  # it is connecting, or was cut off and connects again
+            peer.progressed = now
 
 
 def merged_log(location: Location, wanted: Filter) -> MergedLog:

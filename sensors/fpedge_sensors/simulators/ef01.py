@@ -20,7 +20,7 @@ from fpedge_sensors.uart.ef01_packets import (
 
 @dataclass
 class R307(Module):
-    SIZE, DPI = (256, 288), 500
+    SIZE, DPI, BITS = (256, 288), 500, 4
 
     address: int = FACTORY[0]
     password: int = FACTORY[1]
@@ -49,6 +49,8 @@ class R307(Module):
                 self._reply(Code.PASSWORD_FIRST)
             else:
                 self._obey(op, payload[1:])
+                if op in (Op.SET_REGISTER, Op.SET_PASSWORD, Op.SET_ADDRESS, Op.ERASE_TEMPLATES):
+                    self._write_flash()
 
     def _obey(self, op: int, arguments: bytes) -> None:
         number = int.from_bytes(arguments, "big")
@@ -112,7 +114,8 @@ class R503(R307):
         match op:
             case Op.PRODUCT:
                 names = b"R503", b"0001", self.serial, b"\1\1", b"GR192RGB"
-                self._reply(Code.OK, struct.pack(">16s4s8s2s8s4H", *names, *self.SIZE, 1536, 200))
+                size = self.size or self.SIZE
+                self._reply(Code.OK, struct.pack(">16s4s8s2s8s4H", *names, *size, 1536, 200))
             case Op.FIRMWARE:
                 self._reply(Code.OK, b"simulated".ljust(32, b"\0"))
             case Op.RING:

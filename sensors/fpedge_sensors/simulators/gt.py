@@ -1,5 +1,6 @@
 """A simulated GT-511C3."""
 
+import math
 from dataclasses import dataclass
 
 from fpedge_sensors.reader import Pixels
@@ -10,7 +11,7 @@ from fpedge_sensors.uart.gt_packets import Op, Packet
 
 @dataclass
 class Gt511(Module):
-    SIZE, DPI = (gt.COLUMNS, gt.ROWS), 450
+    SIZE, DPI, BITS = gt.SIZES[0], 450, 8
 
     baud: int = gt.BAUDS[0]
 
@@ -42,6 +43,7 @@ class Gt511(Module):
             case Op.SET_BAUD:
                 self._reply(Op.ACK)
                 self.baud = parameter if self.faults.baud_change == "now" else self.baud
+                self._write_flash()
             case Op.LIGHT:
                 self._lit = bool(parameter)
                 self.lights.append(parameter)
@@ -56,7 +58,8 @@ class Gt511(Module):
                 self._reply(Op.NACK, gt.NOT_PRESSED)
             case Op.UPLOAD_IMAGE:
                 self._reply(Op.ACK)
-                data = bytes(gt.ROWS * gt.COLUMNS) if picture is None else picture.tobytes()
+                blank = bytes(math.prod(self.size or self.SIZE))
+                data = blank if picture is None else picture.tobytes()
                 self._send_image(gt.wrap_data(data))
             case Op.COUNT_TEMPLATES:
                 self._reply(Op.ACK, self.templates)

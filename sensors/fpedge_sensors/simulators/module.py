@@ -18,7 +18,7 @@ from serial.serialposix import TCGETS2
 
 from fpedge_sensors.reader import Pixels
 
-LINGER = 0.2  # seconds
+LINGER, WAKING_TOUCH = 0.2, 0.8  # seconds
 
 Spoiler = Callable[[bytes], bytes]
 
@@ -36,12 +36,16 @@ class Faults:
     stuck_finger: bool = False  # as daylight on an optical sensor
     baud_change: Literal["now", "on restart", "never"] = "now"
     refused: dict[int, int | None] = field(default_factory=dict)  # op: its error, or no answer
+    lost: dict[int, int] = field(default_factory=dict)  # op: how many of its answers never arrive
+    deaf_seconds: float = 0.0  # after each setting, while it writes its flash
+    standby: bool = False  # it hears only while it is touched; then it stays awake
 
 
 @dataclass
 class Module(ABC):
     SIZE: ClassVar[tuple[int, int]]  # width and height
     DPI: ClassVar[int]
+    BITS: ClassVar[int]
 
     touches: Iterator[Pixels | None]  # None while nobody is there
     baud: int = 57600
@@ -51,6 +55,9 @@ class Module(ABC):
     faults: Faults = field(default_factory=Faults)
     heard: list[int] = field(default_factory=list)  # every command's op
     lights: list[int] = field(default_factory=list)  # every light command's mode
+    size: tuple[int, int] | None = None  # of its images, if not the model's usual
+    speed: float = 1.0  # of a timed line, as a multiple of a real one's
+    sent_at: list[float] = field(default_factory=list)  # when each image began, by time.monotonic
 
     def __post_init__(self) -> None:
         self._wire, self._socket = os.openpty()
@@ -59,8 +66,17 @@ class Module(ABC):
         self.port = os.ttyname(self._socket)
         self._stopped, self._thread = Event(), Thread(target=self._serve, daemon=True)
         self._finger: Pixels | None = None
-        self._leaves_at = 0.0
+        self._leaves_at = self._deaf_until = 0.0
         self._thread.start()
+
+    @classmethod
+    def frame_of(cls, image: Pixels, size: tuple[int, int] | None = None) -> Pixels:
+        """The middle of a 500 dpi print, as this sensor would send it."""
+        zoom, size, step = cls.DPI / 500, size or cls.SIZE, 256 >> cls.BITS
+        corner = np.rint((np.array(size) - zoom * np.array(image.shape[::-1])) / 2)
+        move = np.column_stack([zoom * np.eye(2), corner])
+        seen = cv2.warpAffine(image, move, size, flags=cv2.INTER_CUBIC, borderValue=(255,))
+        return np.asarray(seen // step * (255 // (255 // step)), np.uint8)
 
     def close(self) -> None:
         self._stopped.set()
@@ -80,21 +96,28 @@ class Module(ABC):
     def _hear(self, data: bytes) -> None: ...
 
     def send(self, data: bytes) -> None:
-        step = 7 if self.faults.split else 64 if self.timed else 4096
+        step = 7 if self.faults.split else round(64 * self.speed) if self.timed else 4096
         began, sent = time.monotonic(), 0
         while sent < len(data) and not self._stopped.is_set():
             if self.timed:
-                due = began + 10 * min(sent + step, len(data)) / self.baud
+                due = began + 10 * min(sent + step, len(data)) / (self.baud * self.speed)
                 time.sleep(max(due - time.monotonic(), 0))
             if select.select([], [self._wire], [], 0.05)[1]:
                 with suppress(BlockingIOError):
                     sent += os.write(self._wire, data[sent : sent + step])
 
     def _answer(self, data: bytes) -> None:
+        if self.faults.lost.get(self.heard[-1]):
+            self.faults.lost[self.heard[-1]] -= 1
+            return
         spoiled = self.faults.answers.pop(0)(data) if self.faults.answers else data
         self.send(self.faults.chatter + spoiled)
 
+    def _write_flash(self) -> None:
+        self._deaf_until = time.monotonic() + self.faults.deaf_seconds
+
     def _send_image(self, data: bytes) -> None:
+        self.sent_at.append(time.monotonic())
         if self.faults.unplug_in_image:
             self.send(data[: len(data) // 2])
             self._stopped.set()
@@ -108,22 +131,30 @@ class Module(ABC):
         if self._finger is not None:
             self._finger = None
         elif (touch := next(self.touches, None)) is not None:
-            self._finger, self._leaves_at = self._window(touch), time.monotonic() + LINGER
+            self._finger = self.frame_of(touch, self.size)
+            self._leaves_at = time.monotonic() + LINGER
         return self._finger
 
-    def _window(self, image: Pixels) -> Pixels:
-        """The middle of a print, as this sensor's window would show it."""
-        zoom = self.DPI / 500
-        corner = np.rint((np.array(self.SIZE) - zoom * np.array(image.shape[::-1])) / 2)
-        move = np.column_stack([zoom * np.eye(2), corner])
-        seen = cv2.warpAffine(image, move, self.SIZE, flags=cv2.INTER_CUBIC, borderValue=(255,))
-        return np.asarray(seen, np.uint8)
+    def _sleep(self) -> None:
+        """In standby, a finger comes and goes whether or not anything asks for it."""
+        if time.monotonic() >= self._leaves_at:
+            self._finger = None
+            if self._look() is not None:
+                self._leaves_at = time.monotonic() + WAKING_TOUCH
+
+    def _is_listening(self) -> bool:
+        asleep = self.faults.standby and self._finger is None
+        deaf = asleep or self.faults.silent or time.monotonic() < self._deaf_until
+        return not deaf and self._host_baud() == self.baud
 
     def _serve(self) -> None:
         while not self._stopped.is_set():
+            if self.faults.standby:
+                self._sleep()
             if select.select([self._wire], [], [], 0.05)[0]:
                 data = os.read(self._wire, 4096)
-                if self._host_baud() == self.baud and not self.faults.silent:
+                if self._is_listening():
+                    self.faults.standby = False
                     self._hear(data)
         os.close(self._wire)
         os.close(self._socket)

@@ -5,14 +5,21 @@ import struct
 import time
 from contextlib import suppress
 
-from fpedge_sensors.errors import DamagedImageError, ReaderError, swapped_module
-from fpedge_sensors.reader import ATTEMPTS, Info, Pixels, Progress, Reader, Signal
-from fpedge_sensors.uart.ef01_link import Ef01Link, refusal
-from fpedge_sensors.uart.ef01_packets import FACTORY, Code, Op, unpack_pixels
+from fpedge_sensors.errors import (
+    DamagedImageError,
+    ReaderError,
+    RefusedImageError,
+    garbling_module,
+    swapped_module,
+    unknown_size,
+)
+from fpedge_sensors.reader import Info, Reader, Signal
+from fpedge_sensors.transfer import Layout, Pixels, Transfer
+from fpedge_sensors.uart.ef01_link import OPTIONAL_SECONDS, Ef01Link, refusal
+from fpedge_sensors.uart.ef01_packets import FACTORY, Code, Op
 from fpedge_sensors.uart.wake import Wake
 
 VERDICT_SECONDS = 1.0
-OPTIONAL_SECONDS = 0.25  # for a command that other dialects may ignore
 PRODUCT = struct.Struct(">16s4s8s2s8sHH")  # model, batch, serial, hardware, sensor, width, height
 OPTICAL, ROUND = (256, 288), (192, 192)
 # Mode, speed, colour, count. Every R503 has red (1), blue (2) and purple (3).
@@ -28,10 +35,14 @@ RING: dict[Signal, tuple[int, ...]] = {
 class Ef01Reader(Reader):
     def __init__(self, link: Ef01Link, wake: Wake, size: tuple[int, int] | None) -> None:
         self.link, self.wake = link, wake
-        self._product = self._read_product() or self._read_product()
+        page = self._read_product()
+        self._product = page or b""
+        # The dialect that names its firmware has a product page too, so this one's was lost.
+        self._certain = page is not None or not _accepts(link, Op.FIRMWARE)
         stated = PRODUCT.unpack(self._product)[5:] if self._product else (0, 0)
         self._size = size or (stated if 32 <= min(stated) <= max(stated) <= 512 else None)
-        self._has_ring, self._shown, self._wanted = True, "off", "off"
+        self._has_ring: bool | None = True if self._product else None  # None until it is tried
+        self._shown, self._wanted = "off", "off"
         self._flashing_until = 0.0
         self.describe()
 
@@ -44,9 +55,9 @@ class Ef01Reader(Reader):
         identity = f"{name} {hashlib.sha256(marks).hexdigest()[:12] if marks else '(no serial)'}"
         details: dict[str, str | int] = {"port": self.link.line.name, "baud": self.link.baud}
         if self._product or self._size == ROUND:
-            self.info = Info(name, "capacitive", (508, 508), identity, details)
+            self.info = Info(name, "capacitive", (508, 508), identity, details, self._certain)
         else:
-            self.info = Info(name, "optical", (500, 500), identity, details)
+            self.info = Info(name, "optical", (500, 500), identity, details, self._certain)
 
     def signal(self, signal: Signal) -> None:
         self._wanted = signal
@@ -54,9 +65,9 @@ class Ef01Reader(Reader):
             return  # `_take` shows it once the verdict has been seen
         if signal in ("accepted", "refused"):
             self._flashing_until = time.monotonic() + VERDICT_SECONDS
-        if self._has_ring:
-            answer = self.link.ask_once(Op.RING, bytes(RING[signal]), OPTIONAL_SECONDS)
-            self._has_ring = bool(self._product) or answer == bytes([Code.OK])
+        if self._has_ring is not False:
+            lit = _accepts(self.link, Op.RING, bytes(RING[signal]))
+            self._has_ring = lit or bool(self._has_ring)
             self._shown = signal
 
     def close(self) -> None:
@@ -74,28 +85,28 @@ class Ef01Reader(Reader):
             return False
         self.signal("lift")
         self.link.require_password()
-        if self._product and all(self._read_product() != self._product for _ in range(ATTEMPTS)):
-            raise swapped_module(self.link.line.name)
+        if self._product and (page := self._read_product()) != self._product:
+            raise (garbling_module if page is None else swapped_module)(self.link.line.name)
         return True
 
-    def _fetch(self, progress: Progress) -> Pixels:
+    def _fetch(self, transfer: Transfer) -> Pixels:
         # The module keeps the picture, so a second try needs no second touch.
-        with suppress(DamagedImageError):
-            return self._upload(progress)
+        with suppress(DamagedImageError, RefusedImageError):
+            return self._upload(transfer)
+        transfer.damaged()
         self.link.faults += 1
-        return self._upload(progress)
+        return self._upload(transfer)
 
-    def _upload(self, progress: Progress) -> Pixels:
+    def _upload(self, transfer: Transfer) -> Pixels:
         sizes = [self._size] if self._size else [OPTICAL, ROUND]
-        data = self.link.upload(sizes[0][0] * sizes[0][1] // 2, progress)
-        for width, height in sizes:
-            if width * height == 2 * len(data):
-                self._size = width, height
+        layouts = [Layout(width, height, 4) for width, height in sizes]
+        data = self.link.upload(layouts[0], transfer)
+        for layout in layouts:
+            if layout.length == len(data):
+                self._size = layout.width, layout.height
                 self.describe()
-                return unpack_pixels(data, width, height)
-        raise DamagedImageError(
-            f"{len(data)} bytes is not the size of this sensor (if it is, add ?size=WIDTHxHEIGHT)"
-        )
+                return layout.unpack(data)
+        raise unknown_size(len(data))
 
     def _is_lifted(self) -> bool:
         return self._look() == Code.NO_FINGER
@@ -107,7 +118,12 @@ class Ef01Reader(Reader):
             raise refusal(Op.TAKE_IMAGE, code)
         return code
 
-    def _read_product(self) -> bytes:
-        answer = self.link.ask_once(Op.PRODUCT, b"", OPTIONAL_SECONDS) or b""
-        whole = len(answer) > PRODUCT.size and answer[0] == Code.OK
-        return answer[1 : 1 + PRODUCT.size] if whole else b""
+    def _read_product(self) -> bytes | None:
+        """Empty if the module has no such page; None if it does not say."""
+        page = self.link.ask_optional(Op.PRODUCT)
+        return page and (page[: PRODUCT.size] if len(page) >= PRODUCT.size else b"")
+
+
+def _accepts(link: Ef01Link, op: Op, arguments: bytes = b"") -> bool:
+    answer = link.ask_once(op, arguments, OPTIONAL_SECONDS)
+    return bool(answer and answer[0] == Code.OK)

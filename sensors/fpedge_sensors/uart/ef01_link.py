@@ -6,14 +6,20 @@ from dataclasses import dataclass, field
 from fpedge_sensors.errors import (
     DamagedImageError,
     ReaderError,
+    RefusedImageError,
+    SilenceError,
     SwappedError,
+    garbling_module,
     silent_module,
 )
-from fpedge_sensors.reader import ATTEMPTS, Progress
+from fpedge_sensors.reader import ATTEMPTS
+from fpedge_sensors.transfer import Layout, Transfer
 from fpedge_sensors.uart.ef01_packets import Code, Kind, Op, Packet, Parser
 from fpedge_sensors.uart.line import Line, drain
 
 ANSWER_SECONDS = 1.2  # an optical module takes up to 1 for a picture
+OPTIONAL_SECONDS = 0.25  # for a command that other dialects may ignore
+MOST_ASKINGS = 12  # of such a command. They outlast a module's deafness after a setting
 GAP_SECONDS = 0.6  # of silence within an image
 LARGEST_IMAGE = 512 * 512 // 2
 
@@ -33,7 +39,7 @@ class Ef01Link:
     def greet(self, patience: float) -> bool | None:
         """Whether the module accepts our password; None if nothing answers."""
         answer = self.ask_once(Op.VERIFY_PASSWORD, self.password.to_bytes(4, "big"), patience)
-        return None if answer is None else answer[0] == Code.OK
+        return None if answer is None or answer[0] == Code.BAD_PACKET else answer[0] == Code.OK
 
     def ask_once(self, op: Op, arguments: bytes, patience: float) -> bytes | None:
         """The answer: a code, then any results."""
@@ -42,19 +48,42 @@ class Ef01Link:
         until = time.monotonic() + patience
         while packet := self._next(until):
             if packet.kind == Kind.ANSWER:
-                return None if packet.payload[0] == Code.BAD_PACKET else packet.payload
+                return packet.payload
         return None
 
     def ask(self, op: Op, arguments: bytes = b"") -> bytes:
         for _ in range(ATTEMPTS):
             answer = self.ask_once(op, arguments, ANSWER_SECONDS)
-            if answer and (answer[0] != Code.PASSWORD_FIRST or op == Op.VERIFY_PASSWORD):
+            restarted = answer and answer[0] == Code.PASSWORD_FIRST and op != Op.VERIFY_PASSWORD
+            if answer and answer[0] != Code.BAD_PACKET and not restarted:
                 return answer
             self.faults += 1
             drain(self.line)
-            if answer:  # it has restarted
+            if restarted:
                 self.require_password()
         raise silent_module(self.line.name)
+
+    def ask_optional(self, op: Op) -> bytes | None:
+        """The results of a command that not every dialect has: empty if refused, None if ignored.
+
+        One refusal may be of a garbled command, and silence counts only while the line is sound.
+        """
+        refusals = silences = 0
+        for _ in range(MOST_ASKINGS):
+            answer = self.ask_once(op, b"", OPTIONAL_SECONDS)
+            if answer and answer[0] == Code.OK:
+                return answer[1:]
+            if answer and answer[0] == Code.PASSWORD_FIRST:
+                self.require_password()
+            elif answer:
+                refusals += 1
+            elif not self._parser.has_scraps() and self.greet(OPTIONAL_SECONDS):
+                silences += 1
+            if refusals == 2:
+                return b""
+            if silences == ATTEMPTS:
+                return None
+        raise garbling_module(self.line.name)
 
     def require(self, op: Op, arguments: bytes = b"") -> bytes:
         """The results of a command that must succeed."""
@@ -70,12 +99,18 @@ class Ef01Link:
                 "swapped. Check it, then run `fpedge reader pair`."
             )
 
-    def upload(self, expected: int, progress: Progress) -> bytes:
+    def upload(self, layout: Layout, transfer: Transfer) -> bytes:
         """The image's bytes. Only their count can show that a whole packet was lost."""
-        if (code := self.ask(Op.UPLOAD_IMAGE)[0]) != Code.OK:
-            raise DamagedImageError(f"the module would not send it (code {code:02X})")
+        try:
+            code = self.ask(Op.UPLOAD_IMAGE)[0]
+        except SilenceError:
+            if self.greet(OPTIONAL_SECONDS):
+                raise RefusedImageError(self.line.name, "it ignores the request") from None
+            raise
+        if code != Code.OK:
+            raise RefusedImageError(self.line.name, f"code {code:02X}")
         self._parser.skipped, image = 0, bytearray()
-        deadline = time.monotonic() + 2 + 4 * 10 * expected / self.baud  # four times its line time
+        deadline = time.monotonic() + 2 + 4 * 10 * layout.length / self.baud  # 4 times the line's
         while packet := self._next(min(time.monotonic() + GAP_SECONDS, deadline)):
             image += packet.payload
             stray = packet.kind not in (Kind.DATA, Kind.LAST_DATA) or packet.address != self.address
@@ -83,7 +118,7 @@ class Ef01Link:
                 break
             if packet.kind == Kind.LAST_DATA:
                 return bytes(image)
-            progress(min(len(image) / expected, 1))
+            transfer.arrived(image, layout)
         drain(self.line, GAP_SECONDS / 2)
         raise DamagedImageError("a packet was corrupt" if packet else "it stopped short")
 

@@ -4,10 +4,6 @@ import struct
 from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
-
-from fpedge_sensors.reader import Pixels
-
 START = b"\xef\x01"
 HEADER = struct.Struct(">2sIBH")  # start, address, kind, length of the payload and the sum
 FACTORY = (0xFFFFFFFF, 0)  # address and password
@@ -72,6 +68,10 @@ class Parser:
         self._pending = bytearray()
         self.skipped = 0
 
+    def has_scraps(self) -> bool:
+        """Whether any byte has come that is not part of a whole packet."""
+        return bool(self.skipped or self._pending)
+
     def feed(self, data: bytes) -> list[Packet]:
         pending, packets = self._pending, []
         pending += data
@@ -89,9 +89,3 @@ class Parser:
             self.skipped += 1
             del pending[0]
         return packets
-
-
-def unpack_pixels(data: bytes, width: int, height: int) -> Pixels:
-    """Two pixels a byte, the left one in the high half."""
-    pairs = np.frombuffer(data, np.uint8)
-    return (np.column_stack([pairs >> 4, pairs & 15]) * 17).astype(np.uint8).reshape(height, width)

@@ -1,11 +1,12 @@
 """Commands and answers with a GT module, which forgets its baud rate when it restarts."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fpedge_sensors.errors import silent_module
-from fpedge_sensors.reader import ATTEMPTS, Progress
-from fpedge_sensors.uart.gt_packets import BAUDS, Op, Packet, take_packet, unwrap_data
+from fpedge_sensors.reader import ATTEMPTS
+from fpedge_sensors.uart.gt_packets import BAUDS, DATA_START, Op, Packet, take_packet, unwrap_data
 from fpedge_sensors.uart.line import Line, drain
 
 ANSWER_SECONDS = 1.5
@@ -39,23 +40,29 @@ class GtLink:
         """Ends at whichever of the two rates the module then answers at."""
         self._ask_once(Packet(Op.SET_BAUD, baud), ANSWER_SECONDS)
         time.sleep(SWITCH_SECONDS)
-        for rate in [baud, self.baud] * 2:
+        for rate in [baud, self.baud] * ATTEMPTS:
             self.baud = rate
             self.line.set_baud(rate)
             if self.greet(0.25):
                 return
 
-    def data(self, size: int, progress: Progress = lambda _: None) -> bytes | None:
-        """The data packet that follows an answer; None unless it is whole."""
-        due = size + 6
-        deadline = time.monotonic() + 2 + 3 * 10 * due / self.baud
-        while len(self._pending) < due:
+    def data(
+        self, size: int, arrived: Callable[[bytearray], None] = lambda _: None
+    ) -> bytes | None:
+        """The data packet that follows an answer, due to hold `size` bytes; None unless whole.
+
+        `arrived` gets its contents so far, which no checksum has vouched for yet.
+        """
+        deadline = time.monotonic() + 2 + 3 * 10 * size / self.baud
+        due = len(DATA_START) + size + 2
+        while len(self._pending) < due or unwrap_data(bytes(self._pending[:due])) is None:
             more = self.line.receive(until=min(time.monotonic() + GAP_SECONDS, deadline))
             if not more:
                 break
             self._pending += more
-            progress(min(len(self._pending) / due, 1))
-        data = unwrap_data(bytes(self._pending[:due])) if len(self._pending) >= due else None
+            if self._pending.startswith(DATA_START):
+                arrived(self._pending[len(DATA_START) :])
+        data = unwrap_data(bytes(self._pending[:due])) or unwrap_data(bytes(self._pending))
         if data is None:
             self.faults += 1
             drain(self.line)

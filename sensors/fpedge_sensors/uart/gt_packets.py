@@ -10,7 +10,7 @@ START, DATA_START = b"\x55\xaa\x01\x00", b"\x5a\xa5\x01\x00"
 BODY = struct.Struct("<4sIH")
 PACKET_BYTES = BODY.size + 2
 BAUDS = (9600, 19200, 38400, 57600, 115200)
-ROWS, COLUMNS = 258, 202
+SIZES = (202, 258), (216, 240)  # width and height; the second is the GT-511C1R's
 NOT_PRESSED, ALREADY_EMPTY, UNSUPPORTED = 0x1012, 0x100A, 0x100E
 
 

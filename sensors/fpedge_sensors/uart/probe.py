@@ -1,5 +1,7 @@
 """Find a module's family and baud rate, with greetings that change nothing in it."""
 
+from collections.abc import Iterator
+
 from fpedge_sensors.errors import ReaderError, SilenceError
 from fpedge_sensors.memory import Memory
 from fpedge_sensors.reader import Reader
@@ -14,8 +16,13 @@ from fpedge_sensors.uart.wake import Wake
 
 USUAL_BAUDS = (57600, 115200, 9600, 19200, 38400)
 RARE_BAUDS = tuple(baud for baud in ef01_packets.BAUDS if baud not in USUAL_BAUDS)
+QUICK_SECONDS = 0.1
 # Seconds to wait, and rates. Some modules ignore a first command and garble a second.
-ROUNDS = ((0.1, USUAL_BAUDS), (0.1, USUAL_BAUDS + RARE_BAUDS), (0.25, USUAL_BAUDS))
+ROUNDS = (
+    (QUICK_SECONDS, USUAL_BAUDS),
+    (QUICK_SECONDS, USUAL_BAUDS + RARE_BAUDS),
+    (0.25, USUAL_BAUDS),
+)
 
 
 def credentials(spec: Spec, memory: Memory) -> list[list[int]]:
@@ -28,13 +35,12 @@ def credentials(spec: Spec, memory: Memory) -> list[list[int]]:
 
 def connect(line: Line, spec: Spec, known: list[list[int]]) -> Reader:
     drain(line)
-    for patience, bauds in ROUNDS:
-        for baud in dict.fromkeys([spec.baud or bauds[0], *bauds]):
-            line.set_baud(baud)
-            if link := _greet_ef01(line, baud, known, patience):
-                return Ef01Reader(link, Wake(spec.wake, active_high=False), spec.size)
-            if baud in gt_packets.BAUDS and (gt := GtLink(line, baud)).greet(patience):
-                return GtReader(gt, Wake(spec.wake, active_high=True), spec.baud)
+    for family, baud, patience in _greetings(spec):
+        line.set_baud(baud)
+        if family == "ef01" and (link := _greet_ef01(line, baud, known, patience)):
+            return Ef01Reader(link, Wake(spec.wake, spec.wake_active == "high"), spec.size)
+        if family == "gt" and (gt := GtLink(line, baud)).greet(patience):
+            return GtReader(gt, Wake(spec.wake, spec.wake_active != "low"), spec.baud, spec.size)
     if ports.is_console(line.name):
         raise SilenceError(
             f"{line.name} is the serial console. Turn the login shell off in raspi-config, "
@@ -44,6 +50,15 @@ def connect(line: Line, spec: Spec, known: list[list[int]]) -> Reader:
         f"no reader answers on {line.name} at any baud rate. Check its power, "
         "that TX and RX are crossed, that no console uses the port, and the module's address."
     )
+
+
+def _greetings(spec: Spec) -> Iterator[tuple[str, int, float]]:
+    """Each family at each of its rates, with the seconds to wait, and the expected ones between."""
+    for patience, bauds in ROUNDS:
+        for baud in dict.fromkeys([spec.baud or bauds[0], *bauds]):
+            for family in ("ef01", "gt") if baud in gt_packets.BAUDS else ("ef01",):
+                yield from (("ef01", rate, QUICK_SECONDS) for rate in spec.expect)
+                yield family, baud, patience
 
 
 def _greet_ef01(line: Line, baud: int, known: list[list[int]], patience: float) -> Ef01Link | None:

@@ -7,7 +7,8 @@ from contextlib import suppress
 import numpy as np
 
 from fpedge_sensors.errors import DamagedImageError, ReaderError
-from fpedge_sensors.reader import Info, Pixels, Progress, Reader, Signal
+from fpedge_sensors.reader import Info, Pixels, Reader, Signal
+from fpedge_sensors.transfer import Transfer
 from fpedge_sensors.usb.device import Device
 from fpedge_sensors.usb.secugen_frames import FRAME_SHAPE, coverage, develop
 
@@ -68,7 +69,7 @@ class SecugenReader(Reader):
             return False
         return not landing
 
-    def _fetch(self, progress: Progress) -> Pixels:
+    def _fetch(self, transfer: Transfer) -> Pixels:
         frame, self._frame = self._frame, self._background
         return develop(frame, self._calibration)
 

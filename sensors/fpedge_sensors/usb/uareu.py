@@ -7,7 +7,8 @@ from contextlib import suppress
 from threading import Thread
 
 from fpedge_sensors.errors import ReaderError, SilenceError
-from fpedge_sensors.reader import ATTEMPTS, Info, Pixels, Progress, Reader
+from fpedge_sensors.reader import ATTEMPTS, Info, Pixels, Reader
+from fpedge_sensors.transfer import Transfer
 from fpedge_sensors.usb import uareu_frames
 from fpedge_sensors.usb.device import Device
 
@@ -56,7 +57,7 @@ class UareuReader(Reader):
             self._frame = frame.result()
         return True
 
-    def _fetch(self, progress: Progress) -> Pixels:
+    def _fetch(self, transfer: Transfer) -> Pixels:
         frame, self._frame = self._frame, b""
         image = uareu_frames.decode(frame, self._key)
         self._set_mode(AWAIT_LIFT)

@@ -6,7 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from fpedge_sensors.errors import DamagedImageError, ReaderError, SilenceError
-from fpedge_sensors.reader import ATTEMPTS, Info, Pixels, Progress, Reader
+from fpedge_sensors.reader import ATTEMPTS, Info, Pixels, Reader
+from fpedge_sensors.transfer import Transfer
 from fpedge_sensors.usb.device import Device
 from fpedge_sensors.usb.upek_frames import Frame, frame_size, parse
 
@@ -40,7 +41,7 @@ class UpekReader(Reader):
     def _take(self, deadline: float) -> bool:
         return self._grab() == "finger"
 
-    def _fetch(self, progress: Progress) -> Pixels:
+    def _fetch(self, transfer: Transfer) -> Pixels:
         part, self._first_part, self._grabbing = self._first_part, b"", False
         due, pixels = self._shape[0] * self._shape[1], bytearray(part[11:])
         try:
@@ -57,7 +58,7 @@ class UpekReader(Reader):
     def _is_lifted(self) -> bool:
         """It has no event for this. A resting finger is grabbed at once; else the grab waits."""
         if (seen := self._grab()) == "finger":
-            self._fetch(lambda _: None)
+            self._fetch(Transfer())
         return seen == "empty"
 
     def _grab(self) -> str:

@@ -1,0 +1,55 @@
+"""What comes of a touch: as the store judges it, and as the door shows it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fpedge.access.decision import Decision
+from fpedge.access.model import Person
+from fpedge.errors import FpedgeError
+from fpedge.fingerprints.verifier import TWO_PEOPLE, Verdict
+from fpedge.quality.assessment import TWO_FINGERS
+
+Outcome = Literal["opened", "relocked", "signal", "denied", "unknown", "paused", "retry"]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What may be shown at the door. Duress looks like any other opening."""
+
+    outcome: Outcome
+    verdict: Verdict  # a match only if the door opens
+    where: str
+    person: Person | None = None  # for whom it opens
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """All that one state of the store says of a sample."""
+
+    verdict: Verdict
+    person: Person | None = None
+    decision: Decision | None = None
+    toucher: str | None = None  # the record of whoever surely touched, let in or not
+    problem: FpedgeError | None = None  # damage that may be why they are refused
+
+    @property
+    def opens(self) -> bool:
+        return bool(self.decision and self.decision.opens)
+
+    @property
+    def duress(self) -> bool:
+        return bool(self.decision and self.decision.duress)
+
+    @property
+    def finger(self) -> str | None:
+        return self.verdict.record.finger if self.verdict.record else None
+
+    def objection_to(self, early: Judgement) -> str | None:
+        """Why this whole frame would not have let in the person whom its top did."""
+        if self.verdict.hint in (TWO_FINGERS, TWO_PEOPLE):
+            return "the whole image shows two fingers"
+        if not (self.person and self.decision and early.person):
+            return "the whole image does not match"
+        if self.person.key != early.person.key:
+            return "the whole image shows another person"
+        return None if self.decision.opens else self.decision.reason.value
