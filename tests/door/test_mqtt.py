@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import time
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from fakes.doors import Broker, Hands, eventually, running_door, usual_location
 from fpedge.admin.page import _self_signed
+from fpedge.door.config import DoorEvent
 from fpedge.store.settings import UNSENT_ALARMS
 
 pytestmark = pytest.mark.skipif(not shutil.which("mosquitto"), reason="needs Mosquitto")
@@ -46,8 +48,9 @@ def test_discovery_events_and_health(cli, hand, broker):
         door.sockets[0].unplug()
         eventually(lambda: json.loads(client.latest(f"{BASE}/reader_0"))["state"] == "ON")
         (declared,) = (m for m in client.heard if m.topic.startswith("homeassistant/event/"))
-        types = set(json.loads(declared.payload)["event_types"])
-        eventually(lambda: {event["event_type"] for event in client.events()} == types)
+        assert json.loads(declared.payload)["event_types"] == [*get_args(DoorEvent), "idle"]
+        types = {"opened", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault"}
+        eventually(lambda: {event["event_type"] for event in client.events()} >= types)
         opened = next(event for event in client.events() if event["event_type"] == "opened")
         assert (opened["user"], opened["finger"]) == ("ann/#+", "right-index")
 
@@ -61,8 +64,43 @@ def test_discovery_events_and_health(cli, hand, broker):
         entity = json.loads(message.payload)
         assert re.fullmatch(rf"homeassistant/\w+/{entity['unique_id']}/config", message.topic)
         assert entity["device"]["identifiers"] == ["fpedge_front"]
-        assert late.latest(entity["availability_topic"])
-        assert "/event/" in message.topic or late.latest(entity["state_topic"])
+        component, name = message.topic.split("/")[1], entity["unique_id"].removeprefix("fpedge_")
+        assert entity["default_entity_id"] == f"{component}.{name}"
+        if component == "event":  # which would come back with its last event, as the door returns
+            assert "availability_topic" not in entity
+        else:
+            assert late.latest(entity["availability_topic"])
+            assert late.latest(entity["state_topic"])
+
+
+def test_the_last_event_is_always_idle(hand, broker, monkeypatch):
+    def types():
+        return [event["event_type"] for event in client.events() if event["event_type"] != "fault"]
+
+    monkeypatch.setattr("fpedge.door.mqtt.IDLE_SECONDS", 0)
+    with broker.watched() as client:
+        with running_door(settings(broker)) as door:
+            online(client)
+            door.touch(hand(ANN))
+            eventually(lambda: types()[-2:] == ["opened", "idle"])
+            assert set(client.events()[-1].values()) == {"idle", None}
+            monkeypatch.setattr("fpedge.door.mqtt.IDLE_SECONDS", 3600)
+            door.touch(hand(STRANGER))
+            eventually(lambda: types()[-1] == "unknown")
+        eventually(lambda: types()[-4:] == ["opened", "idle", "unknown", "idle"])
+
+
+def test_the_manual_lists_every_event():
+    manual = (Path(__file__).parents[2] / "docs/home-assistant.md").read_text()
+    assert set(re.findall(r"^\| `(\w+)` \|", manual, re.M)) >= {*get_args(DoorEvent), "idle"}
+
+
+def test_a_late_will_does_not_leave_the_door_unavailable(hand, broker):
+    with broker.watched() as client, running_door(settings(broker)):
+        online(client)
+        client.publish(f"{BASE}/availability", "offline", retain=True)
+        eventually(lambda: any(message.payload == b"offline" for message in client.heard))
+        online(client)
 
 
 def test_the_door_works_without_the_broker_and_only_duress_comes_late(hand, broker):

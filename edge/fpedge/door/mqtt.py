@@ -1,37 +1,36 @@
-"""The door as a device in Home Assistant, by MQTT discovery."""
+"""The door as a device in Home Assistant: its events and states, over MQTT."""
 
 import json
-import re
-import socket
-import ssl
+import time
 from collections import deque
 from contextlib import suppress
 from functools import partial
-from typing import Any, get_args
 
-from paho.mqtt.client import (
-    MQTT_ERR_QUEUE_SIZE,
-    MQTT_ERR_SUCCESS,
-    Client,
-    MQTTMessage,
-    MQTTMessageInfo,
-)
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.client import MQTT_ERR_QUEUE_SIZE, MQTT_ERR_SUCCESS, MQTTMessageInfo
 
-from fpedge import __version__
 from fpedge.access.events import Event, Kind
-from fpedge.door.config import MOST_READERS, Config, DoorEvent
+from fpedge.admin.mqtt_id import after_collision, identity_for
+from fpedge.door.config import Config
 from fpedge.door.controller import Controller
 from fpedge.door.health import Health
+from fpedge.door.mqtt_claim import Rival
+from fpedge.door.mqtt_connection import MOST_QUEUED, Connection
+from fpedge.door.mqtt_discovery import EVENT_FIELDS, EVENTS, IDLE_EVENT
 from fpedge.door.recorder import Recorder
-from fpedge.errors import InputError, LostError
+from fpedge.errors import LostError, StoreError
 from fpedge.store import Location, Repository
-from fpedge.store.settings import UNSENT_ALARMS
+from fpedge.store.settings import MQTT_IDENTITY, UNSENT_ALARMS, MqttIdentity
 
-EVENTS = get_args(DoorEvent)
-KEEP_ALIVE, LONGEST_RETRY = 30, 10  # seconds
-MOST_QUEUED = 200
-PRESS = b"PRESS"
+IDLE_SECONDS = 5.0
+DISPLACED = (
+    "another door has, or may have, the id {wanted}, so this one is {own} in Home Assistant. "
+    'Set `mqtt.id = "{own}"` to keep that. If the other door is gone, or has another id now, run '
+    "`fpedge doctor --take-mqtt-id`."
+)
+UNANSWERED = (
+    "the broker does not show whether another door has the id {id}, so no press opens this one. "
+    "In its access list, let the door read and write fpedge/{id}/#."
+)
 
 
 class HomeAssistant:
@@ -47,53 +46,41 @@ class HomeAssistant:
     ) -> None:
         assert config.mqtt
         self._config, self._readers, self._health = config, readers, health
-        self._settings = settings = config.mqtt
+        self._chosen_id = config.mqtt.id
         self._controller, self._recorder = controller, recorder
         self._unsent: deque[Event] = deque(maxlen=MOST_QUEUED)  # alarms
-        self._sending: deque[tuple[Event, MQTTMessageInfo]] = deque()
-        named = re.sub(r"[^a-z0-9]+", "_", f"{socket.gethostname()} {config.name}".lower())
-        self._id = settings.id or named.strip("_")
-        self._base = f"fpedge/{self._id}"
-        self._published: dict[str, str] = {}
-        self._client = client = Client(CallbackAPIVersion.VERSION2, f"fpedge-{self._id}")
-        client.suppress_exceptions = True
-        client.max_queued_messages_set(MOST_QUEUED)
-        client.reconnect_delay_set(1, LONGEST_RETRY)
-        client.will_set(f"{self._base}/availability", "offline", qos=1, retain=True)
-        if settings.username:
-            client.username_pw_set(settings.username, settings.password)
-        if settings.tls:
-            try:
-                client.tls_set_context(ssl.create_default_context(cafile=settings.ca_file))
-            except OSError as error:
-                raise InputError(f"`mqtt.ca_file`: {error}. Name a PEM file.") from error
-        client.on_connect, client.on_message = self._connected, self._heard
-        client.on_connect_fail = client.on_disconnect = self._lost
+        self._sending: deque[tuple[Event, Connection, MQTTMessageInfo]] = deque()
+        self._last_sent: float | None = None  # of an event that `idle` has not followed yet
+        self._stamp: object = None
+        self._is_started = False  # the exit button may be pressed before that
 
     def start(self, location: Location) -> None:
-        with suppress(LostError):
-            self._unsent += location.read(lambda store: store.setting(UNSENT_ALARMS))
-        self._port = self._settings.port or (8883 if self._settings.tls else 1883)
-        self._client.connect_async(self._settings.host, self._port, KEEP_ALIVE)
-        self._client.loop_start()
+        self._location = location
+        identity, alarms = location.read(lambda store: (self._identity_in(store), _alarms(store)))
+        self._unsent += alarms
+        self._connect(identity)
+        self._is_started = True
 
     def stop(self) -> None:
-        if self._client.is_connected():
-            with suppress(RuntimeError, ValueError):
-                self._retain("availability", "offline").wait_for_publish(1)
-        self._client.disconnect()  # joining its thread could wait out an attempt to connect
+        self._send_idle(after=0)
+        self._connection.close()
 
     def tell(self, event: Event) -> None:
         """An event that came late could open a lock, so only duress waits for the broker."""
         if event.event is Kind.DURESS:
             self._recorder.defer((UNSENT_ALARMS.name, event), partial(_keep_alarm, event))
             self._send_alarm(event)
-        elif event.event in EVENTS and self._client.is_connected():
-            self._send(event, qos=0)
+        elif event.event in EVENTS and self._is_started:
+            connection = self._connection
+            if connection.is_ready():
+                self._send(connection, event, qos=0)
 
     def update(self) -> None:
-        """Publish each state that has changed, and forget the alarms that the broker now has."""
+        """Keep up with the id and the alarms, and publish each state that has changed."""
+        self._follow_identity()
+        self._connection.announce()
         self._follow_alarms()
+        self._send_idle(after=IDLE_SECONDS)
         problems, alarm = self._health.parts(), self._recorder.alarm
         others = [
             part for part, problem in problems.items() if problem and part not in self._readers
@@ -105,21 +92,68 @@ class HomeAssistant:
             states["contact"] = "open" if ajar else None
         for topic, detail in states.items():
             payload = json.dumps({"state": "ON" if detail else "OFF", "detail": detail or None})
-            if self._client.is_connected() and self._published.get(topic) != payload:
-                self._published[topic] = payload
-                self._retain(topic, payload)
+            self._connection.retain(topic, payload)
 
-    def _send(self, event: Event, qos: int) -> MQTTMessageInfo:
-        fields = {key: getattr(event, key) for key in ("user", "finger", "where", "detail", "time")}
-        payload = json.dumps({"event_type": event.event, **fields})
-        return self._client.publish(f"{self._base}/event", payload, qos)
+    def _identity_in(self, store: Repository) -> MqttIdentity:
+        return identity_for(store, self._config.name, self._chosen_id)
+
+    def _connect(self, identity: MqttIdentity) -> None:
+        self._keep(identity)
+        on_press = partial(self._controller.open_for, "MQTT")
+        self._connection = Connection(
+            self._config, self._readers, identity, self._health, self._keep, on_press
+        )
+
+    def _keep(self, identity: MqttIdentity) -> None:
+        self._recorder.defer(
+            MQTT_IDENTITY.name, lambda store: store.set_setting(MQTT_IDENTITY, identity)
+        )
+
+    def _follow_identity(self) -> None:
+        claim = self._connection.claim
+        if rival := claim.rival:
+            self._connection.close()
+            self._connect(after_collision(claim.identity, self._config.name, rival is Rival.CLONE))
+        elif claim.identity.is_displaced and (taken := self._taken_back()):
+            self._connection.close()
+            self._connect(taken)
+        identity, problem = self._connection.claim.identity, None
+        if self._connection.is_unanswered():
+            problem = UNANSWERED.format(id=identity.id)
+        if identity.is_displaced:
+            problem = DISPLACED.format(wanted=identity.wanted, own=identity.own_id)
+        self._health.report("mqtt id", problem)
+
+    def _taken_back(self) -> MqttIdentity | None:
+        """The stored identity, if the owner has just told the door to take its id."""
+        stamp = self._location.stamp()
+        if stamp == self._stamp or self._recorder.is_waiting(MQTT_IDENTITY.name):
+            return None
+        self._stamp = stamp
+        with suppress(StoreError, OSError):  # housekeeping reports those
+            if (stored := self._location.read(self._identity_in)).taking:
+                return stored
+        return None
+
+    def _send(self, connection: Connection, event: Event, qos: int) -> MQTTMessageInfo:
+        self._last_sent = time.monotonic()
+        fields = {key: getattr(event, key) for key in EVENT_FIELDS}
+        return connection.send(json.dumps({"event_type": event.event, **fields}), qos)
+
+    def _send_idle(self, after: float) -> None:
+        """Home Assistant goes back to an entity's last event after any gap, so end on this one."""
+        last = self._last_sent
+        if last is not None and time.monotonic() - last >= after and self._connection.is_ready():
+            self._last_sent = None
+            self._connection.send(IDLE_EVENT)
 
     def _send_alarm(self, alarm: Event) -> None:
         """Once the client has taken it, the client repeats it until the broker answers."""
-        sent = self._send(alarm, qos=1) if self._client.is_connected() else None
+        connection = self._connection
+        sent = self._send(connection, alarm, qos=1) if connection.is_ready() else None
         if sent and sent.rc != MQTT_ERR_QUEUE_SIZE:
             sent.rc = MQTT_ERR_SUCCESS  # a lost connection only delays it
-            self._sending.append((alarm, sent))
+            self._sending.append((alarm, connection, sent))
         else:
             self._unsent.append(alarm)
 
@@ -127,79 +161,19 @@ class HomeAssistant:
         for _ in range(len(self._unsent)):
             self._send_alarm(self._unsent.popleft())
         for _ in range(len(self._sending)):
-            alarm, sent = self._sending.popleft()
+            alarm, connection, sent = self._sending.popleft()
             if sent.is_published():
                 self._recorder.defer((UNSENT_ALARMS.name, alarm), partial(_forget_alarm, alarm))
+            elif connection is self._connection:
+                self._sending.append((alarm, connection, sent))
             else:
-                self._sending.append((alarm, sent))
+                self._unsent.append(alarm)
 
-    def _entities(self) -> dict[str, dict[str, Any] | None]:
-        """By component and name. None withdraws one that earlier settings may have announced."""
 
-        def sensor(topic: str, name: str, kind: str) -> dict[str, Any]:
-            state = f"{self._base}/{topic}"
-            fields = {"name": name, "device_class": kind, "state_topic": state}
-            fields |= {"value_template": "{{ value_json.state }}", "json_attributes_topic": state}
-            return fields | ({"entity_category": "diagnostic"} if kind == "problem" else {})
-
-        event = {"name": "Access", "state_topic": f"{self._base}/event", "event_types": EVENTS}
-        button = {"name": "Open", "command_topic": f"{self._base}/open"}
-        names = [part.capitalize() for part in self._readers]
-        return {
-            "event/access": event,
-            "button/open": button if self._settings.allow_open else None,
-            "binary_sensor/problem": sensor("problem", "Problem", "problem"),
-            "binary_sensor/alarm": sensor("alarm", "Duress alarm", "safety"),
-            "binary_sensor/contact": sensor("contact", "Door", "door")
-            if self._config.contact
-            else None,
-            **{
-                f"binary_sensor/reader_{n}": sensor(f"reader_{n}", names[n], "problem")
-                if n < len(names)
-                else None
-                for n in range(MOST_READERS)
-            },
-        }
-
-    def _connected(self, client: Client, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
-        if reason.is_failure:
-            self._health.report(
-                "mqtt", f"the broker says: {reason}. Check `mqtt.username` and password."
-            )
-            return
-        device = {"identifiers": [f"fpedge_{self._id}"], "name": self._config.name}
-        common = {
-            "device": device | {"model": "fpedge", "sw_version": __version__},
-            "origin": {"name": "fpedge", "sw_version": __version__},
-            "availability_topic": f"{self._base}/availability",
-        }
-        for place, entity in self._entities().items():
-            component, name = place.split("/")
-            unique = f"fpedge_{self._id}_{name}"
-            payload = json.dumps({**entity, **common, "unique_id": unique}) if entity else ""
-            topic = f"{self._settings.discovery_prefix}/{component}/{unique}/config"
-            client.publish(topic, payload, retain=True)
-        self._published = {}
-        self._retain("availability", "online")
-        if self._settings.allow_open:
-            client.subscribe(f"{self._base}/open")
-        self._health.report("mqtt", None)
-
-    def _lost(self, _client: Client, _data: Any, *_: Any) -> None:
-        over = "over TLS (`mqtt.tls`, `mqtt.ca_file`)" if self._settings.tls else "without TLS"
-        self._health.report(
-            "mqtt",
-            f"no connection to {self._settings.host}:{self._port} {over}. "
-            "Check the broker, the network and the password.",
-        )
-
-    def _heard(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
-        # A retained press would open the door at every reconnection.
-        if self._settings.allow_open and message.payload == PRESS and not message.retain:
-            self._controller.open_for("MQTT")
-
-    def _retain(self, topic: str, payload: str) -> Any:
-        return self._client.publish(f"{self._base}/{topic}", payload, retain=True)
+def _alarms(store: Repository) -> list[Event]:
+    with suppress(LostError):
+        return store.setting(UNSENT_ALARMS)
+    return []
 
 
 def _keep_alarm(alarm: Event, store: Repository) -> None:

@@ -25,9 +25,11 @@ from fpedge.store.engine.vault import describe, index_of
 from fpedge.store.records import FINGER, Record, owner_of, record_key
 from fpedge.store.repository import Repository
 from fpedge.store.search_index import CATALOGUE, Page, Row, page_number
+from fpedge.system.place import Place
 
 RELEASED_PAGE = 100  # entries of the log
 BY_HAND: frozenset[Suspension] = frozenset(["hand"])
+UNKNOWN_PLACE = Place("unknown", "")
 
 Readers = dict[str, Callable[[], bytes]]
 KeyOf = Callable[[str], str]
@@ -61,6 +63,8 @@ def pseudonym(secret: bytes, kind: str, name: str) -> str:
 def migrate_store(store: Repository) -> None:
     _migrate(store, store.name)
     with suppress(LostError):
+        store.set_setting(settings.MIGRATED_AT, Place.of(store.folder))
+    with suppress(LostError):
         if store.site:
             store.site.adopt_migrated()
 
@@ -69,6 +73,7 @@ def migrate_backup(store: Repository, origin: str) -> None:
     """`origin` is that of the store that it is restored over, so that people's keys agree."""
     has_entry = set(store.names(PERSON))
     key_of = _migrate(store, origin)
+    store.set_setting(settings.MIGRATED_AT, UNKNOWN_PLACE)
     if store.setting(settings.STANDING).in_site:
         return
     # Such a backup leaves out limits that were damaged, but its log shows that there were some.

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from fpedge.access.events import Event
 from fpedge.access.model import DoorState
+from fpedge.system.place import Place
 
 SETTING = "setting"
 SETTINGS_FILE = "file"  # the kind of one from a backup, until it is written out
@@ -39,6 +40,28 @@ class Standing(Struct, frozen=True):
         return DoorState(self.door, self.awaiting)
 
 
+class MqttIdentity(Struct, frozen=True):
+    """Which door this is to an MQTT broker."""
+
+    token: str  # no other door has it
+    place: Place
+    own_id: str  # ends in the token
+    default_id: str
+    wanted: str  # `mqtt.id` at the last start, or else the default
+    claimed: str | None = None  # the wanted id that Home Assistant has known it by
+    given_up: frozenset[str] = frozenset()  # ids that another door has, or may have
+    upgrading: bool = False  # what the first release left under `claimed` may be its own
+    taking: bool = False  # the owner says that `wanted` is no other door's any more
+
+    @property
+    def is_displaced(self) -> bool:
+        return self.wanted in self.given_up
+
+    @property
+    def id(self) -> str:
+        return self.own_id if self.is_displaced else self.wanted
+
+
 MEMBERSHIP = "site"  # MessagePack, which `sync` reads
 STANDING = Setting("standing", Standing, Standing())
 ORIGIN: Setting[str | None] = Setting(
@@ -56,6 +79,10 @@ LOG_DAYS = Setting("log days", int, 90)
 LAST_SEEN: Setting[dict[str, str]] = Setting("last seen", dict[str, str], {})
 ALARM: Setting[Event | None] = Setting("alarm", Event | None, None)  # raised, until it is cleared
 UNSENT_ALARMS: Setting[list[Event]] = Setting("unsent alarms", list[Event], [])
+
+MQTT_IDENTITY: Setting[MqttIdentity | None] = Setting("mqtt identity", MqttIdentity, None)
+# Where a store of the first release was migrated. A backup of that release does not say.
+MIGRATED_AT: Setting[Place | None] = Setting("migrated at", Place, None)
 
 RECOVERY_KEY: Setting[str | None] = Setting("recovery key", str, None)
 LAST_BACKUP: Setting[str | None] = Setting("last backup", str, None)
