@@ -235,7 +235,7 @@ def test_a_backup_on_its_own_board_keeps_the_id(cli, backup, broker, client):
         assert_each_opens_alone(client, a)
 
 
-def test_a_replacement_board_takes_the_id_when_the_owner_says_so(board, broker, client):
+def test_a_replacement_board_takes_the_id_when_the_owner_says_so(cli, board, broker, client):
     with door_of("a", broker) as a:
         first = a.id
         with pytest.raises(InputError, match="has given up no MQTT id"):
@@ -243,7 +243,7 @@ def test_a_replacement_board_takes_the_id_when_the_owner_says_so(board, broker, 
     board("second")
     with door_of("a", broker) as a:
         assert displaced(a, first)
-        assert take_id(usual_location("a")) == first
+        assert f"takes the MQTT id {first}." in cli("--store", "a", "doctor", "--take-mqtt-id").out
         eventually(lambda: not a.problem)
         assert_each_opens_alone(client, a)
     with door_of("a", broker) as a:

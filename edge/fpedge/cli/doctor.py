@@ -12,14 +12,16 @@ from fpedge.errors import InputError, explain
 @click.command()
 @click.option("--repair", is_flag=True, help="First mend each of the store's files from the other.")
 @click.option("--reset-clock", is_flag=True, help="First take the system's time as right.")
+@click.option("--take-mqtt-id", is_flag=True, help="First take the MQTT id of a door that is gone.")
 @config_option
 @store_option
 @json_option
 @click.pass_obj
-def doctor(out: Output, repair: bool, reset_clock: bool) -> Status:
+def doctor(out: Output, repair: bool, reset_clock: bool, take_mqtt_id: bool) -> Status:
     """Check the store, key, models, backup, readers, clock and board. Exits 4 on a fault."""
     from fpedge.admin import repair as mends
     from fpedge.admin.doctor import Finding, check_models, check_store
+    from fpedge.admin.mqtt_id import take_id
     from fpedge.door.config import Config
     from fpedge.door.diagnosis import check_door
 
@@ -27,6 +29,9 @@ def doctor(out: Output, repair: bool, reset_clock: bool) -> Status:
         mends.repair(chosen_location())
     if reset_clock:
         mends.reset_clock(chosen_location())
+    if take_mqtt_id:
+        taken = take_id(chosen_location())
+        out.text(f"The door takes the MQTT id {taken}. Run `fpedge doctor` again in a moment.")
     findings = [check_models(), *check_store(chosen_location())]
     try:
         config = chosen_config()
