@@ -18,7 +18,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
-from fakes import released
+from fakes import boards, released
 from fakes.doors import Broker
 from fpedge.cli.main import run
 from fpedge.synthetic.samples import sample_images
@@ -33,7 +33,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test sees the real user's store, key, models or readers."""
+    """No test sees the real user's store, key, models, readers, pins or TPM."""
     home = tmp_path / "home"
     home.mkdir()
     monkeypatch.setenv("HOME", str(home))
@@ -43,6 +43,7 @@ def home(tmp_path, monkeypatch):
         "XDG_CACHE_HOME",
         "CREDENTIALS_DIRECTORY",
         "NOTIFY_SOCKET",
+        "SYSTEMD_TPM2_DEVICE",
     ):
         monkeypatch.delenv(name, raising=False)
     for name in [name for name in os.environ if name.startswith("FPEDGE_")]:
@@ -50,6 +51,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setattr("fpedge_sensors.uart.ports.PATTERNS", [str(home / "tty*")])
     monkeypatch.setattr("fpedge_sensors.usb.catalogue.attached", dict)
     monkeypatch.setattr("fpedge.system.paths.ROOT", home / "root")
+    monkeypatch.setattr("fpedge_sensors.gpio.ROOT", home / "root")
+    boards.load_stand_in()
     monkeypatch.chdir(tmp_path)
     return home
 
@@ -116,7 +119,8 @@ def trial():
 
     def run(name, *arguments):
         command = [sys.executable, "-m", f"trials.{name}", *map(str, arguments)]
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+        folders = filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
         done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=600)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)

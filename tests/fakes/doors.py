@@ -1,4 +1,4 @@
-"""A running service with a simulated reader and mock pins, and a broker, for tests to drive."""
+"""A running service with a simulated reader and stand-in pins, and a broker, for tests to drive."""
 
 import json
 import os
@@ -13,11 +13,10 @@ from itertools import count
 from pathlib import Path
 from threading import Thread
 
-from gpiozero import Device
-from gpiozero.pins.mock import MockFactory
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from fakes.boards import Board
 from fpedge.door.config import load_config
 from fpedge.door.outputs import Outputs
 from fpedge.door.service import Service
@@ -82,9 +81,9 @@ class Hands:
 
 
 class Door:
-    def __init__(self, service, sockets, page):
+    def __init__(self, service, sockets, page, board):
         self.service, self.sockets, self.page = service, sockets, page
-        self.pin, self.entries, self._decisions = Device.pin_factory.pin, [], queue.SimpleQueue()
+        self.pin, self.entries, self._decisions = board.pin, [], queue.SimpleQueue()
         service.listeners.append(self.entries.append)
         service.watchers.append(self._decisions.put)
 
@@ -104,12 +103,11 @@ def running_door(settings="", sockets=None, page=False):
         for one in sockets:
             settings += f'\n[[reader]]\nname = "{one.path.name}"\nspec = "{one.path}"'
         Path("door.toml").write_text(settings)
-        config, Device.pin_factory = load_config(Path("door.toml")), MockFactory()
-        stack.callback(Device.pin_factory.reset)
+        config, board = load_config(Path("door.toml")), Board()
         outputs = stack.enter_context(closing(Outputs(config)))
         service = Service(usual_location(), outputs, open_reader)
         pages = stack.enter_context(closing(Pages(service))) if page else None
-        door, started = Door(service, sockets, pages and pages.address), []
+        door, started = Door(service, sockets, pages and pages.address, board), []
         (thread := Thread(target=service.run, args=(lambda: started.append(1),))).start()
         stack.callback(thread.join)
         stack.callback(service.stop)

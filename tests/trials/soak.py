@@ -24,6 +24,7 @@ from threading import Thread
 import cv2
 import numpy as np
 
+from fakes.boards import Board
 from fakes.doors import Broker, Socket, eventually
 from fakes.not_fingers import KINDS, picture
 from fpedge.synthetic.samples import placed_anew, sample_images
@@ -36,7 +37,7 @@ FPEDGE = [sys.executable, "-m", "fpedge"]
 PATIENCE = 30  # seconds without an answer that count as a hang
 
 os.chdir(FOLDER)
-os.environ |= {"HOME": str(FOLDER), "GPIOZERO_PIN_FACTORY": "mock"}
+os.environ |= {"HOME": str(FOLDER)}
 prints = [sample_images(number, 10) for number in range(STRANGERS.stop)]
 clutter = [picture(kind, seed) for kind in KINDS for seed in range(3)]
 broker, plugs = Broker(), [Socket(f"r{n}", model) for n, model in enumerate(MODELS)]
@@ -155,7 +156,7 @@ with ExitStack() as stack:
     broker.start()
     stack.callback(broker.stop)
     set_up()
-    command = [*FPEDGE, "serve", "--json", "--config", "door.toml"]
+    command = Board().command("serve", "--json", "--config", "door.toml")
     service = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     stack.callback(service.kill)
     (listener := Thread(target=listen, args=(service,))).start()

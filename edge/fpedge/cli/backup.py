@@ -152,6 +152,8 @@ def rotate(out: Output, passphrase: bool, no_passphrase: bool, key_file: Path | 
     admin.rotate(location, keys := Keys(ring, ask, "passphrase" if passphrase else "key"))
     where = "derived from the passphrase" if passphrase else f"in {ring.path}"
     then = " Name that with FPEDGE_KEY_FILE from now on." if key_file else ""
+    if not passphrase and ring.sealed_to() == "tpm":
+        then += " It is sealed to the TPM, so only a backup outlives this board."
     out.result({"result": "rotated", "lock": keys.lock}, f"The new key is {where}.{then}")
 
 

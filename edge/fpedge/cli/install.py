@@ -13,17 +13,22 @@ from fpedge.errors import FpedgeError
 
 @click.command()
 @click.option(
-    "--tpm", is_flag=True, help="Seal the key with systemd-creds, to a TPM if there is one."
+    "--tpm/--no-tpm",
+    default=None,
+    help="Seal the key with systemd-creds, to a TPM if there is one; or keep it in a plain file.  "
+    "[default: a first install seals it where there is a TPM, and a later one changes nothing]",
 )
 @click.option("--root", type=PATH, help="Only write the files, under this folder.")
 @json_option
 @click.pass_obj
-def install(out: Output, tpm: bool, root: Path | None) -> None:
+def install(out: Output, tpm: bool | None, root: Path | None) -> None:
     """Install and start a hardened systemd service, with its own user. Needs root.
 
-    Run it again after an upgrade or a change of settings. It keeps the store and the settings.
+    Run it again after an upgrade or a change of settings. It keeps the store, its key and the
+    settings.
     """
     from fpedge.door import installing
+    from fpedge.door.service_key import describe_key
     from fpedge.system.paths import Places
     from fpedge_firmware.udev import rules
 
@@ -34,9 +39,11 @@ def install(out: Output, tpm: bool, root: Path | None) -> None:
     written = installing.write_files(root, rules(), tpm, operator())
     if not root:
         installing.start()
+    sealed_to, advice = describe_key(root)
     out.result(
-        {"result": "installed", "files": list(map(str, written))},
+        {"result": "installed", "files": list(map(str, written)), "sealed_to": sealed_to},
         *(f"Wrote {path}" for path in written),
         f"The settings are in {Places.system(root).config}.",
+        advice,
         "Next: sudo fpedge enroll NAME, sudo fpedge backup FILE and sudo fpedge doctor",
     )

@@ -48,6 +48,7 @@ def serve(
         from fpedge.door.config import Config, ReaderConfig
         from fpedge.door.heap import curb_fragmentation
         from fpedge.door.outputs import Outputs
+        from fpedge.system.paths import Places
 
         curb_fragmentation()
         if demo:
@@ -68,13 +69,30 @@ def serve(
                 return
             from fpedge.door.service import Service
 
+            swap_problem = _lock_memory()  # before the key is read
             if config.threads:
                 stack.enter_context(asking_for(THREADS, config.threads))
             service = Service(chosen_location(create=True), outputs, plain_reader)
+            if service.location.folder == Places.system().store:  # only the unit allows it
+                service.health.report("memory", swap_problem)
         _on_stop(lambda *_: service.stop())
         stack.enter_context(never_blocking(out))
         _print_events(out, service, quiet)
         service.run(lambda: _ready(out, _open_page(out, service, stack)))
+
+
+def _lock_memory() -> str | None:
+    """Returns what is wrong, if it did not hold. The door works all the same."""
+    from fpedge.system.swap import lock_memory
+
+    try:
+        lock_memory()
+    except OSError as error:
+        return (
+            f"it is not locked, so keys and images can reach swap: {error}. "
+            "Run `sudo fpedge install`, or turn swap off."
+        )
+    return None
 
 
 def _on_stop(handler: Any) -> None:

@@ -107,6 +107,14 @@ class Config(Table, frozen=True):
         parts = msgspec.structs.asdict(self).items()
         return {key: part for key, part in parts if isinstance(part, Pin | Relay | Switch)}
 
+    def gpios(self) -> dict[str, int]:
+        """The number of every pin in use, wake pins too, by the key that names it."""
+        gpios = {f"{key}.gpio": pin.gpio for key, pin in self.pins().items()}
+        for number, reader in enumerate(self.reader):
+            if (wake := parse_spec(reader.spec).wake) is not None:
+                gpios[f"reader[{number}].spec"] = wake
+        return gpios
+
 
 def load_config(path: Path) -> Config:
     with path.open("rb") as file:
@@ -120,6 +128,8 @@ def load_config(path: Path) -> Config:
         cause = (
             str(error).replace("`$.", "`").replace("Object", "the table").replace("field", "key")
         )
+        if isinstance(error, RecursionError):
+            cause = "it is nested too deeply"
         raise InputError(
             f"{path}: {cause}. `fpedge serve --example` prints a valid file (UTF-8 TOML)."
         ) from error
@@ -127,15 +137,13 @@ def load_config(path: Path) -> Config:
 
 
 def _check(config: Config) -> None:
-    gpios = {f"{key}.gpio": pin.gpio for key, pin in config.pins().items()}
     for number, reader in enumerate(config.reader):
         try:
-            if (wake := parse_spec(reader.spec).wake) is not None:
-                gpios[f"reader[{number}].spec"] = wake
+            parse_spec(reader.spec)
         except ReaderError as error:
             raise ValueError(f"`reader[{number}].spec`: {str(error).rstrip('.')}") from error
     for keyed in (
-        gpios,
+        config.gpios(),
         {f"reader[{n}].name": reader.name for n, reader in enumerate(config.reader)},
         {f"reader[{n}].spec": reader.spec for n, reader in enumerate(config.reader)},
     ):

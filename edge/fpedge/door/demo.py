@@ -1,14 +1,12 @@
-"""A door with no hardware: a simulated reader, mock pins, and visitors with generated fingers."""
+"""A door with no hardware: a simulated reader, no pins, and visitors with generated fingers."""
 
 import secrets
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from importlib.util import find_spec
+from contextlib import ExitStack, closing, contextmanager
 from itertools import count, cycle, islice
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -20,6 +18,7 @@ from fpedge.admin.page import set_password
 from fpedge.arrays import Grey
 from fpedge.door.config import Config, Contact, Pin, ReaderConfig, Relay, Switch
 from fpedge.door.outputs import Outputs
+from fpedge.door.pulses import Pulser
 from fpedge.door.service import Service
 from fpedge.fingerprints.sample import Sample
 from fpedge.store import Location
@@ -36,14 +35,17 @@ PEOPLE = {
 STRANGER, RESIDUE = 5, 0
 VISITS = (1, RESIDUE, STRANGER, 2, 3, 4)
 VISIT_SECONDS, TOUCH_SECONDS = 5.0, 1.0
-PINS: dict[str, Any] = {
-    "relay": Relay(gpio=23, active="high"),
-    "green": Pin(gpio=24),
-    "red": Pin(gpio=25),
-    "buzzer": Pin(gpio=22),
-    "exit_button": Switch(gpio=5),
-    "contact": Contact(gpio=6),
-}
+
+
+class UnwiredOutputs(Outputs):
+    """The relay is timed as usual but moves no pin, and the door stays shut."""
+
+    def is_ajar(self) -> bool:
+        return False
+
+    def _claim(self, name: str, pin: Pin | Relay | Switch, stack: ExitStack) -> None:
+        if not isinstance(pin, Switch):
+            self._pulsers[name] = Pulser(name, lambda on: None)
 
 
 @contextmanager
@@ -60,22 +62,11 @@ def demo_door(settings: Config) -> Iterator[tuple[Service, str]]:
             enrol(location, request, {str(n): Sample.read(image) for n, image in images})
         config = Config(name="Demo door", trust_clock=True, page=settings.page, mqtt=settings.mqtt)
         config = replace(config, reader=(ReaderConfig(spec=module.port),))
-        with closing(_mock_outputs(config)) as outputs:
+        config = replace(config, relay=Relay(gpio=23, active="high"), contact=Contact(gpio=6))
+        with closing(UnwiredOutputs(config)) as outputs:
             service = Service(location, outputs, open_reader)
             module.touches = _visitors(service, fingers)
             yield service, password
-
-
-def _mock_outputs(config: Config) -> Outputs:
-    if not find_spec("gpiozero"):
-        return Outputs(config)
-    from gpiozero import Device
-    from gpiozero.pins.mock import MockFactory
-
-    Device.pin_factory = MockFactory()
-    outputs = Outputs(replace(config, **PINS))
-    Device.pin_factory.pin(PINS["contact"].gpio).drive_low()
-    return outputs
 
 
 def _visitors(service: Service, fingers: dict[int, Iterator[Grey]]) -> Iterator[Grey | None]:

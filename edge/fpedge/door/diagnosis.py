@@ -1,4 +1,4 @@
-"""What `doctor` checks beyond the store: the service, readers, clock, and a Pi's usual traps."""
+"""What `doctor` checks beyond the store: the service, readers, pins, clock, and a Pi's traps."""
 
 import grp
 import os
@@ -17,9 +17,10 @@ from fpedge.door.service import Connect
 from fpedge.errors import FpedgeError, explain
 from fpedge.store import Location
 from fpedge.store.clock import Clock
-from fpedge.system import board
+from fpedge.system import board, tpm
 from fpedge.system.paths import Places
-from fpedge_sensors import ReaderError
+from fpedge_sensors import ReaderError, gpio
+from fpedge_sensors.gpio_headers import jetson_header
 from fpedge_sensors.uart.ports import is_console
 
 
@@ -32,6 +33,8 @@ def check_door(location: Location, config: Config, connect: Connect) -> Iterator
                 yield Finding(
                     part, "warning", "lent to a command or an enrolment; it opens nothing."
                 )
+            elif part == "memory":
+                yield Finding(part, "warning" if problem else "ok", problem or "locked out of swap")
             elif part not in ("clock", "card") and (problem or part.startswith("reader")):
                 yield Finding(part, "fault" if problem else "ok", problem or "in service")
     else:
@@ -39,7 +42,10 @@ def check_door(location: Location, config: Config, connect: Connect) -> Iterator
             yield Finding("service", "fault", "not running. See `journalctl -u fpedge`.")
         for reader in config.reader or (ReaderConfig(spec=os.getenv("FPEDGE_READER") or "auto"),):
             yield _check_reader(location, reader, connect)
-    yield _check_permissions(location, config, "fpedge" if installed else None)
+    pins, chips = _check_pins(config)
+    yield from pins
+    yield _check_permissions(location, config, chips, "fpedge" if installed else None)
+    yield from _check_sealing(location)
     yield _check_clock(location)
     yield from _check_pi(config)
 
@@ -57,7 +63,35 @@ def _check_reader(location: Location, wanted: ReaderConfig, connect: Connect) ->
         return Finding("reader", "warning" if wanted.spec == "auto" else "fault", explain(error))
 
 
-def _check_permissions(location: Location, config: Config, service_user: str | None) -> Finding:
+def _check_pins(config: Config) -> tuple[list[Finding], list[Path]]:
+    """The findings, and the devices of the pins' chips. No pin is claimed."""
+    found: set[Path] = set()
+    for key, number in config.gpios().items():
+        try:
+            found.add(gpio.locate(number)[0])
+        except (ReaderError, OSError) as error:
+            return [Finding("pins", "fault", f"cannot use `{key}` {number}: {explain(error)}")], []
+    if not (chips := sorted(found)):
+        return [], []
+    detail = f"on {' and '.join(map(str, chips))}"
+    if jetson_header(gpio.ROOT):
+        detail += "; a Jetson also needs each set to GPIO in its pinmux, which is not checked"
+    return [Finding("pins", "ok", detail)], chips
+
+
+def _check_sealing(location: Location) -> Iterator[Finding]:
+    with suppress(OSError):  # the store's check reports a key that cannot be read
+        sealed_to = location.keys.ring.sealed_to()
+        if sealed_to == "tpm":
+            yield Finding("tpm", "ok", "the key is sealed to it; only a backup outlives the board")
+        elif sealed_to == "host" and tpm.is_present():
+            mend = "Run `sudo fpedge install --tpm`."
+            yield Finding("tpm", "warning", f"the key is sealed to the card, not to it. {mend}")
+
+
+def _check_permissions(
+    location: Location, config: Config, chips: list[Path], service_user: str | None
+) -> Finding:
     files = [location.folder, *location.folder.glob("*.db")] if location.folder.exists() else []
     if open_to_all := [path for path in files if path.stat().st_mode & 0o077]:
         mend = f"Run: chmod -R go= {location.folder}"
@@ -67,12 +101,13 @@ def _check_permissions(location: Location, config: Config, service_user: str | N
         if user.pw_uid and any(path.stat().st_uid != user.pw_uid for path in files):
             mend = f"Run: sudo chown -R {user.pw_name}: {location.folder}"
             return Finding("permissions", "fault", f"the store is another user's. {mend}")
-        devices = [board.ROOT / "dev/gpiochip0"] if config.pins() else []
-        devices += [Path(reader.spec.partition("?")[0]) for reader in config.reader]
+        devices = [*chips, *(Path(reader.spec.partition("?")[0]) for reader in config.reader)]
         for device in (one for one in devices if user.pw_uid and one.is_char_device()):
             found, groups = device.stat(), os.getgrouplist(user.pw_name, user.pw_gid)
             if not (found.st_mode & 0o002 or found.st_uid == user.pw_uid or found.st_gid in groups):
                 mend = f"Run: sudo adduser {user.pw_name} {grp.getgrgid(found.st_gid).gr_name}"
+                if device in chips and not found.st_gid:
+                    mend = "Run `sudo fpedge install`, which gives it to the group gpio."
                 return Finding("permissions", "fault", f"{device} is out of reach. {mend}")
     return Finding("permissions", "ok", "private, and in reach")
 

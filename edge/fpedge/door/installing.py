@@ -1,6 +1,5 @@
 """The service's user, files and unit."""
 
-import grp
 import os
 import shutil
 import subprocess
@@ -8,17 +7,17 @@ import sys
 from importlib import resources
 from pathlib import Path
 
-from fpedge.access.events import Kind
 from fpedge.door.config import Config, load_config
+from fpedge.door.service_key import prepare_key
 from fpedge.errors import FpedgeError
-from fpedge.store import Location
-from fpedge.store.engine.keyring import CREDENTIAL, Keyring
-from fpedge.store.engine.keys import Keys
-from fpedge.sync import open_ledger
-from fpedge.system.paths import KEYS, SEALED_KEYS, Places
+from fpedge.store.engine.keyring import CREDENTIAL
+from fpedge.system import tpm
+from fpedge.system.paths import SEALED_KEYS, Places
 
 USER, UNIT = "fpedge", "fpedge.service"
 DEVICE_GROUPS = ("dialout", "gpio")
+# Pi OS has such a rule already; a Jetson has one only where Jetson.GPIO's was installed.
+PINS_RULE = 'SUBSYSTEM=="gpio", KERNEL=="gpiochip*", GROUP="gpio", MODE="0660"\n'
 HIDDEN = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")  # from the service
 
 
@@ -30,13 +29,13 @@ def prepare_system() -> None:
             raise FpedgeError(
                 f"the service could not read {path}. Install fpedge under /opt, as the manual does."
             )
-    groups = {group.gr_name for group in grp.getgrall()}
     lines = [f'u {USER} - "Fingerprint door" {Places.system().data}']
-    lines += [f"m {USER} {group}" for group in DEVICE_GROUPS if group in groups]
+    lines += [f"m {USER} {group}" for group in DEVICE_GROUPS]  # it makes a missing group
     _run("systemd-sysusers", "--inline", *lines)
 
 
-def write_files(root: Path | None, udev_rules: str, tpm: bool, actor: str) -> list[Path]:
+def write_files(root: Path | None, udev_rules: str, seal: bool | None, actor: str) -> list[Path]:
+    """`seal` is the owner's choice for the key, if they made one."""
     places, top = Places.system(root), root or Path("/")
     places.settings.mkdir(0o755, parents=True, exist_ok=True)
     places.data.mkdir(0o700, parents=True, exist_ok=True)
@@ -49,9 +48,12 @@ def write_files(root: Path | None, udev_rules: str, tpm: bool, actor: str) -> li
         places.config.chmod(0o640)
         places.settings.chmod(0o755)
     config = load_config(places.config)
-    _make_store(places, tpm, actor)
     if config.backup and not root:
         _give_backup_folder(Path(config.backup.folder))
+    if config.gpios():
+        udev_rules += PINS_RULE
+    # Last of all that may be refused, since the unit must name the key's file.
+    prepare_key(places, seal, tpm.is_present(root), actor)
     files = {
         top / "etc/systemd/system" / UNIT: _unit(config, places.keys.name),
         top / "etc/udev/rules.d/70-fpedge.rules": udev_rules,
@@ -65,21 +67,10 @@ def write_files(root: Path | None, udev_rules: str, tpm: bool, actor: str) -> li
 def start() -> None:
     if Path("/run/udev/control").exists():
         _run("udevadm", "control", "--reload")
-        _run("udevadm", "trigger", "--subsystem-match=usb")
+        _run("udevadm", "trigger", "--subsystem-match=usb", "--subsystem-match=gpio")
     _run("systemctl", "daemon-reload")
     _run("systemctl", "enable", UNIT)
     _run("systemctl", "restart", UNIT)
-
-
-def _make_store(places: Places, tpm: bool, actor: str) -> None:
-    """Here, since the service cannot add a key to its credential."""
-    location = Location(places.store, Keys(Keyring(places.keys)), actor=actor, sharing=open_ledger)
-    with location.open(write=True) as store:
-        if tpm and places.keys.name == KEYS:
-            store.rotate(Keys(Keyring(places.settings / SEALED_KEYS)))
-            store.note(Kind.ROTATED, detail="sealed by systemd")
-        elif not store.seal:
-            store.note(Kind.ROTATED, detail="the first key")
 
 
 def _give_backup_folder(folder: Path) -> None:
@@ -91,11 +82,14 @@ def _give_backup_folder(folder: Path) -> None:
 
 
 def _unit(config: Config, keys: str) -> str:
-    kind = "LoadCredentialEncrypted" if keys == SEALED_KEYS else "LoadCredential"
+    source = f"{CREDENTIAL}:{Places.system(Path('/')).settings / keys}"
+    credential = f"LoadCredential={source}"
+    if keys == SEALED_KEYS:  # systemd unseals it inside the sandbox
+        credential = f"LoadCredentialEncrypted={source}\nDeviceAllow=/{tpm.DEVICE} rw"
     folders = ["/mnt", "/media", *([config.backup.folder] if config.backup else [])]
     return _resource("fpedge.service.in").format(
         python=_quoted(sys.executable).replace("$", "$$"),
-        credential=f"{kind}={CREDENTIAL}:{Places.system(Path('/')).settings / keys}",
+        credential=credential,
         backups="\n".join(f"ReadWritePaths={_quoted('-' + folder)}" for folder in folders),
     )
 

@@ -1,15 +1,17 @@
-"""The relay, lights, buzzer, exit button and door contact, on gpiozero."""
+"""The relay, lights, buzzer, exit button and door contact."""
 
 import time
-import warnings
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from threading import Lock
-from typing import Any
 
-from fpedge.door.config import Config, Switch
-from fpedge.errors import FpedgeError, require_extra
+from fpedge.door.button import Button
+from fpedge.door.config import Config, Pin, Relay, Switch
+from fpedge.door.pulses import Pulser
+from fpedge.errors import FpedgeError
+from fpedge_sensors.gpio import Input, Output
+from fpedge_sensors.gpio_headers import PinError
 
-PRESS_SECONDS = 0.05  # that the exit button is held for: a long wire picks up shorter spikes
 # Seconds on, seconds off, and how often.
 SIGNALS: dict[str, dict[str, tuple[float, float, int]]] = {
     "opened": {"green": (1.5, 0, 1), "buzzer": (0.15, 0, 1)},
@@ -23,36 +25,50 @@ SIGNALS: dict[str, dict[str, tuple[float, float, int]]] = {
 
 
 class Outputs:
-    """Every output is off from the moment that it is claimed."""
+    """Every output is off from the moment that it is claimed, and off when it is released."""
 
     def __init__(self, config: Config) -> None:
         self.config, self._mutex = config, Lock()
-        self._devices: dict[str, Any] = {}
+        self._pulsers: dict[str, Pulser] = {}
+        self._button: Button | None = None
+        self._contact: Input | None = None
         self._open_since: float | None = None
         self._reported = False
-        if config.pins():
-            self._claim()
+        with ExitStack() as stack:
+            # The relay comes first, so that it is locked even if another pin cannot be had.
+            for name, pin in config.pins().items():
+                try:
+                    self._claim(name, pin, stack)
+                except PinError as error:
+                    raise FpedgeError(f"cannot use `{name}.gpio` {pin.gpio}: {error}") from error
+            self._claimed = stack.pop_all()
 
     def unlock(self) -> None:
-        """A thread of its own ends the pulse, whatever becomes of the caller."""
+        """Start the relay's pulse. A thread of its own ends it, whatever becomes of the caller."""
         if self.config.relay:
-            self._blink("relay", self.config.relay.seconds, 0, 1)
+            self._pulsers["relay"].pulse(self.config.relay.seconds)
+
+    def lock(self) -> None:
+        """End the relay's pulse at once."""
+        if self.config.relay:
+            self._pulsers["relay"].stop()
 
     def show(self, signal: str) -> None:
         for name, pattern in SIGNALS.get(signal, {}).items():
-            self._blink(name, *pattern)
+            if pulser := self._pulsers.get(name):
+                pulser.pulse(*pattern)
 
     def on_exit_button(self, pressed: Callable[[], None]) -> None:
-        if button := self._devices.get("exit_button"):
-            button.when_held = pressed
+        if self._button:
+            self._button.pressed = pressed
 
     def is_unlocked(self) -> bool:
-        with self._mutex:
-            return "relay" in self._devices and bool(self._devices["relay"].value)
+        return "relay" in self._pulsers and self._pulsers["relay"].is_on
 
     def is_ajar(self) -> bool | None:
+        """None if the door has no contact."""
         with self._mutex:
-            return not contact.is_active if (contact := self._devices.get("contact")) else None
+            return not self._contact.is_active if self._contact else None
 
     def newly_held_open(self) -> bool:
         if not (self.config.contact and self.is_ajar()):
@@ -64,39 +80,20 @@ class Outputs:
         return self._reported and not was
 
     def close(self) -> None:
+        for pulser in self._pulsers.values():  # the relay first, before anything that may wait
+            pulser.close()
         with self._mutex:
-            devices, self._devices = self._devices, {}
-            for device in devices.values():
-                if hasattr(device, "off"):
-                    device.off()
-        for device in devices.values():
-            device.close()
+            self._contact = None
+        self._claimed.close()
 
-    def _blink(self, name: str, on: float, off: float, times: int) -> None:
-        with self._mutex:
-            if device := self._devices.get(name):
-                device.blink(on, off, times)
-
-    def _claim(self) -> None:
-        require_extra("door", "a pin", "gpiozero")
-        import gpiozero
-
-        for name, pin in self.config.pins().items():
-            try:
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore")  # about each back end that it tries
-                    self._devices[name] = (
-                        gpiozero.Button(
-                            pin.gpio, pull_up=pin.active == "low", hold_time=PRESS_SECONDS
-                        )
-                        if isinstance(pin, Switch)
-                        else gpiozero.DigitalOutputDevice(
-                            pin.gpio, active_high=pin.active == "high"
-                        )
-                    )
-            except Exception as error:  # each back end has its own
-                self.close()
-                raise FpedgeError(
-                    f"cannot use `{name}.gpio` {pin.gpio}: {error}. Check that python3-lgpio is "
-                    "installed and in reach, that you are in the group gpio, and the pin is free."
-                ) from error
+    def _claim(self, name: str, pin: Pin | Relay | Switch, stack: ExitStack) -> None:
+        active_high = pin.active == "high"
+        if not isinstance(pin, Switch):
+            output = stack.enter_context(closing(Output(pin.gpio, active_high)))
+            self._pulsers[name] = stack.enter_context(closing(Pulser(name, output.set)))
+            return
+        switch = stack.enter_context(closing(Input(pin.gpio, active_high)))
+        if name == "contact":
+            self._contact = switch
+        else:
+            self._button = stack.enter_context(closing(Button(switch)))

@@ -2,18 +2,19 @@
 
 import json
 import secrets
-import subprocess
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fpedge.errors import StoreError
+from fpedge.store.engine import credentials
 from fpedge.store.engine.cipher import KEY_BYTES
 from fpedge.store.engine.locking import locked
+from fpedge.system import tpm
 from fpedge_sensors.files import make_folder, sweep_drafts, write_whole
 
-CREDENTIAL = "fpedge.keys"  # its name under systemd
+CREDENTIAL = credentials.NAME
 SEALED_SUFFIX = ".cred"
 LARGEST = 1 << 20
 
@@ -24,6 +25,18 @@ Entry = dict[str, str]
 class Keyring:
     path: Path
     lent: bool = False  # by systemd, which guards it and takes no changes
+    to_tpm: bool = False  # even a credential that was not sealed to the TPM before
+    # A TPM is slow, and one command opens the store several times.
+    _decrypted: dict[bytes, bytes] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def sealed_to(self) -> credentials.SealedTo | None:
+        """None unless the file is an encrypted credential."""
+        if self.path.suffix != SEALED_SUFFIX or not self.path.exists():
+            return None
+        with self.path.open("rb") as file:
+            return credentials.sealed_to(file.read(LARGEST))
 
     def keys(self) -> list[bytes]:
         if not self.path.exists():
@@ -40,6 +53,11 @@ class Keyring:
         self._change(folder, lambda entries: [entry, *entries])
         return key
 
+    def copy_keys(self, other: Keyring) -> None:
+        """Add the keys of `other`, so that either file opens its stores."""
+        theirs = other._entries()
+        self._change(None, lambda entries: [*entries, *(e for e in theirs if e not in entries)])
+
     def retire(self, store: str, folder: Path, but: bytes) -> None:
         """A key made for another folder stays: this store may be a copy, and that one in use."""
 
@@ -50,23 +68,23 @@ class Keyring:
         if self.path.exists():
             self._change(folder, lambda entries: [e for e in entries if not is_spent(e)])
 
-    def _change(self, held: Path, change: Callable[[list[Entry]], list[Entry]]) -> None:
+    def _change(self, held: Path | None, change: Callable[[list[Entry]], list[Entry]]) -> None:
         if self.lent:
             raise StoreError(
                 "a systemd credential cannot take a new key. Run this outside the service, as root."
             )
         home = self.path.parent
         make_folder(home)
-        with nullcontext() if home.samefile(held) else locked(home, write=True):
+        with nullcontext() if held and home.samefile(held) else locked(home, write=True):
             entries = change(self._entries() if self.path.exists() else [])
             sweep_drafts(self.path)
-            write_whole(self.path, self._through("encrypt", json.dumps({"keys": entries}).encode()))
+            write_whole(self.path, self._sealed(json.dumps({"keys": entries}).encode()))
 
     def _entries(self) -> list[Entry]:
         if self.path.stat().st_mode & 0o077 and not self.lent:
             raise StoreError(f"other users have access to the key. Run: chmod 600 {self.path}")
         with self.path.open("rb") as file:
-            data = self._through("decrypt", file.read(LARGEST))
+            data = self._unsealed(file.read(LARGEST))
         try:
             return [
                 {"key": bytes.fromhex(e["key"]).hex(), "store": e["store"], "folder": e["folder"]}
@@ -78,15 +96,19 @@ class Keyring:
                 "it away and run `fpedge restore` on a backup."
             ) from None
 
-    def _through(self, verb: str, data: bytes) -> bytes:
-        """systemd seals a credential to the TPM where there is one."""
+    def _sealed(self, data: bytes) -> bytes:
+        """A credential stays sealed to what it was. A new one is sealed to the TPM, if any."""
         if self.path.suffix != SEALED_SUFFIX:
             return data
-        command = ["systemd-creds", verb, f"--name={CREDENTIAL}", "-", "-"]
-        done = subprocess.run(command, input=data, capture_output=True, check=False)
-        if done.returncode:
-            raise StoreError(
-                f"systemd-creds cannot {verb} {self.path}: "
-                f"{done.stderr.decode(errors='replace').strip()} Run this as root, on its device."
-            )
-        return done.stdout
+        is_new = not self.path.exists()
+        to_tpm = self.to_tpm or self.sealed_to() == "tpm" or (is_new and tpm.is_present())
+        sealed = credentials.encrypt(data, to_tpm, self.path)
+        self._decrypted[sealed] = data
+        return sealed
+
+    def _unsealed(self, data: bytes) -> bytes:
+        if self.path.suffix != SEALED_SUFFIX:
+            return data
+        if data not in self._decrypted:
+            self._decrypted[data] = credentials.decrypt(data, self.path)
+        return self._decrypted[data]

@@ -1,0 +1,66 @@
+"""Switch an output on for a time, and have a thread switch it off again."""
+
+import logging
+import time
+from collections.abc import Callable
+from threading import Condition, Thread
+
+RETRY_SECONDS = 0.1  # between tries to switch off an output that has failed
+
+logger = logging.getLogger(__name__)
+
+
+class Pulser:
+    """Drives one output, which starts off. Its methods may be called from any thread."""
+
+    def __init__(self, name: str, switch: Callable[[bool], None]) -> None:
+        self._name, self._switch, self._changed = name, switch, Condition()
+        self._pulses: list[tuple[float, float]] = []  # when each starts and ends
+        self._has_failed = self._is_closed = self.is_on = False
+        # Started now, so that no pulse can begin without a thread to end it.
+        Thread(target=self._run, name=name, daemon=True).start()
+
+    def pulse(self, on: float, off: float = 0, times: int = 1) -> None:
+        """Replace whatever is running. An output that is on stays on, with no gap."""
+        starts = [time.monotonic() + n * (on + off) for n in range(times)]
+        self._replace([(start, start + on) for start in starts])
+
+    def stop(self) -> None:
+        self._replace([])
+
+    def close(self) -> None:
+        """Switch off, and never use the output again."""
+        with self._changed:
+            self.stop()
+            self._is_closed = True
+
+    def _replace(self, pulses: list[tuple[float, float]]) -> None:
+        with self._changed:
+            if not self._is_closed:
+                self._pulses = pulses
+                self._changed.notify()
+                self._update()
+
+    def _run(self) -> None:
+        with self._changed:
+            while not self._is_closed:
+                self._changed.wait(self._update())
+
+    def _update(self) -> float | None:
+        """Set the level that is due. Returns the seconds until the next, if there is one."""
+        now = time.monotonic()
+        self._pulses = [(start, end) for start, end in self._pulses if end > now]
+        on = any(start <= now for start, _ in self._pulses)
+        try:
+            if on != self.is_on or self._has_failed:
+                self._switch(on)
+        except OSError as error:
+            if not self._has_failed:
+                logger.error("cannot switch `%s`: %s. Restart the board.", self._name, error)
+            self._pulses, self._has_failed = [], True
+            return RETRY_SECONDS
+        self.is_on, self._has_failed = on, False
+        if not self._pulses:
+            return None
+        start, end = self._pulses[0]
+        return (end if on else start) - now
