@@ -73,7 +73,8 @@ def check_wake(reader: Reader, timeout: float, ask_for_touch: Callable[[], None]
         raise ReaderError("no wake pin is named. Add its GPIO, as --reader 'PORT?wake=17'.")
     if pin.is_active:
         raise ReaderError(
-            "the wake pin is active with no finger. Dry the sensor; check its supply."
+            "the wake pin is active with no finger. Dry the sensor, and check its supply. If it "
+            "is high when touched, as an AS608's is, add &wake_active=high; if low, =low."
         )
     ask_for_touch()
     if not pin.wait_for_active(timeout):

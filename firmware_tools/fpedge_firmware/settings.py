@@ -153,8 +153,7 @@ def _count_templates(reader: Ef01Reader | GtReader) -> int:
 
 def _stored(link: Ef01Link) -> dict[str, int]:
     """Nothing for a clone that cannot say."""
-    page = link.ask_optional(Op.READ_SETTINGS) or b""
-    if len(page) < SETTINGS.size:
+    if not (page := link.ask_optional(Op.READ_SETTINGS, SETTINGS.size)):
         return {}
     _, _, capacity, _, _, size, rate = SETTINGS.unpack_from(page)
     return {"capacity": capacity, "packet_size": 32 << min(size, 3), "stored_baud": 9600 * rate}

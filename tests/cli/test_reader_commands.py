@@ -1,5 +1,6 @@
 """Enrolling, verifying and the firmware tools, at simulated readers."""
 
+import copy
 import json
 import shutil
 import signal
@@ -135,11 +136,34 @@ def test_address_and_password_are_confirmed_remembered_and_never_shown(cli, at, 
         assert "swapped" in cli("verify").err
 
 
-def test_a_change_whose_answer_is_lost_locks_nobody_out(cli, at):
-    with at("r503", faults=Faults(answers=[bytes] * 2 + [lambda _: b""] * 4)) as module:
-        assert cli("reader", "set", "--password", "12345678", "--yes").status == 4
+@pytest.mark.parametrize("change", ["now", "on restart"])
+@pytest.mark.parametrize("habit", [{"deaf_seconds": 1}, {"lost": {0x0F: 2, 0x0E: 1}}])
+def test_the_fastest_settings_reach_a_module_that_is_deaf_or_loses_pages(cli, at, change, habit):
+    with at("r307", faults=Faults(baud_change=change, **copy.deepcopy(habit))) as module:
+        assert cli("reader", "set", "--baud", 115200).status == 0
+        module.restart()
+        assert (module.baud, module.packet_size) == (115200, 256)
+
+
+@pytest.mark.parametrize(("lost", "status"), [(4, 0), (12, 4)])
+def test_a_change_whose_answers_are_lost_locks_nobody_out(cli, at, lost, status):
+    with at("r503", faults=Faults(answers=[bytes] * 2 + [lambda _: b""] * (1 + lost))) as module:
+        assert cli("reader", "set", "--password", "12345678", "--yes").status == status
         module.restart()
         assert cli("reader", "show", "--json").objects[0]["password"] == "set"
+
+
+def test_a_doubtful_identity_is_paired_only_on_the_owners_word(cli, at):
+    with at("r503", endless_touches(2, seed=0), faults=Faults(refused={0x3C: None})) as module:
+        assert "did not give its serial number" in cli("enroll", "ann").err
+        assert cli("reader", "pair").status == 2
+        assert not cli("log", "--event", "paired", "--json").objects
+        module.faults.refused.clear()
+        assert cli("enroll", "ann", "--touches", 3).status == 0
+    with at("r307", cycle(ANN)):
+        assert "swapped" in cli("verify").err
+    with at("r503", faults=Faults(refused={0x3C: None})):
+        assert cli("reader", "pair", "--yes").status == 0
 
 
 @pytest.mark.parametrize(
@@ -221,8 +245,12 @@ def test_the_light_and_the_udev_rules(cli, at):
     assert 'ATTR{idVendor}=="05ba", ATTR{idProduct}=="000a"' in rules
 
 
-def test_the_reader_benchmark_includes_line_time(cli, monkeypatch):
-    for name, value in {"SETUPS": [("r503", 115200)], "TOUCHES": 1, "IDLE_SECONDS": 0.2}.items():
-        monkeypatch.setattr(f"fpedge.bench.readers.{name}", value)
-    (row,) = cli("bench", "--readers", "--json").objects
-    assert row["touch_to_decision_s"] > 20_016 * 10 / 115200
+def test_the_reader_benchmark_includes_line_time(cli, finger, monkeypatch):
+    monkeypatch.setattr("fpedge.bench.readers.SETUPS", {"r503": {}})
+    Path("prints").mkdir()
+    for path in finger(2):
+        shutil.copy(path, "prints")
+    (row,) = cli("bench", "--readers", "prints", "--touches", 1, "--slow", 1.5, "--json").objects
+    assert row["whole_frame_s"] > 20_016 * 10 / 115200
+    assert row["first_byte_to_lock_s"] > 20_016 * 10 / 115200 / 4
+    assert (row["accepted"], row["accepted_by_whole_frames"], row["wrong"]) == (1, 1, 0)

@@ -4,11 +4,10 @@ import os
 from itertools import repeat
 from threading import Timer
 
-import gpiozero
 import numpy as np
 import pytest
-from gpiozero.pins.mock import MockFactory
 
+from fakes.boards import Board
 from fpedge.synthetic.samples import sample_images
 from fpedge_sensors import NoFingerError, ReaderError, open_reader
 from fpedge_sensors.simulators import Faults, simulate
@@ -247,9 +246,8 @@ def test_a_port_in_use_or_absent_or_forbidden(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def pins(monkeypatch):
-    monkeypatch.setattr(gpiozero.Device, "pin_factory", MockFactory())
-    return gpiozero.Device.pin_factory
+def pins():
+    return Board()
 
 
 def test_a_wake_pin_spares_the_light_and_is_not_relied_on(pins):
@@ -275,6 +273,94 @@ def test_the_wake_command(cli, pins):
         assert "did not fire" in cli("reader", "wake", "--reader", spec, "--timeout", 0.1).err
         Timer(1, pins.pin(17).drive_low).start()
         assert cli("reader", "wake", "--reader", spec).status == 0
+
+
+def test_an_as608s_wake_pin_is_active_high(cli, pins):
+    pins.pin(17).drive_low()
+    with simulate("r307") as module:
+        spec = module.port + "?wake=17"
+        assert "wake_active=" in cli("reader", "wake", "--reader", spec).err
+        with open_reader(spec + "&wake_active=high") as reader:
+            assert not reader.wake.pin.is_active
+            pins.pin(17).drive_high()
+            assert reader.wake.pin.is_active
+
+
+@pytest.mark.parametrize("model", ["r307", "r503", "gt511"])
+def test_the_top_of_an_image_is_offered_as_it_grows(model):
+    tops = []
+    with touched(model, faults=Faults(split=True)) as module, open_reader(module.port) as reader:
+        whole = reader.capture(20, top=lambda top, share: tops.append((top.raw, share))).raw
+    assert len(tops) > 4
+    assert all(np.array_equal(top, whole[: round(share * len(whole))]) for top, share in tops)
+
+
+def test_no_top_is_offered_after_a_damaged_packet():
+    tops, faults = [], Faults(images=[DAMAGE["flipped byte"]])
+    with touched("r307", faults=faults) as module, open_reader(module.port) as reader:
+        assert np.array_equal(reader.capture(5, top=lambda top, _: tops.append(top)).image, MIDDLE)
+    assert tops
+    assert all(len(top.raw) * 128 < 5000 for top in tops)
+
+
+@pytest.mark.parametrize(
+    ("model", "op", "code"),
+    [("r307", 0x0A, 0x0F), ("r307", 0x0A, None), ("gt511", 0x62, 0x100E), ("gt511", 0x62, None)],
+)
+def test_a_refused_upload_is_not_blamed_on_the_wiring(model, op, code):
+    with touched(model, faults=Faults(refused={op: code})) as module:
+        with pytest.raises(ReaderError, match="will not send images"):
+            capture(module)
+
+
+@pytest.mark.parametrize(
+    ("model", "size", "option"),
+    [
+        ("gt511", (216, 240), "?size=216x240"),
+        ("gt511", (216, 240), ""),
+        ("gt511", (256, 256), "?size=256x256"),
+        ("r307", (160, 160), "?size=160x160"),
+        ("r503", (208, 208), ""),
+    ],
+)
+def test_other_image_sizes(model, size, option):
+    with touched(model, size=size) as module:
+        assert np.array_equal(capture(module, option).raw, module.frame_of(PRINT, size))
+
+
+@pytest.mark.parametrize("model", ["r307", "gt511"])
+def test_an_unknown_size_names_its_option(model):
+    with touched(model, size=(250, 250)) as module, pytest.raises(ReaderError, match=r"\?size="):
+        capture(module)
+
+
+def test_lost_product_pages_are_asked_for_again():
+    with touched("r503") as module:
+        with open_reader(module.port) as reader:
+            identity = reader.info.identity
+        module.faults.lost = {0x3C: 2}
+        module.faults.answers = [bytes, lambda page: page[:-9], lambda page: page[::-1]]
+        with open_reader(module.port) as reader:
+            assert (reader.info.identity, reader.info.certain) == (identity, True)
+            module.faults.lost = {0x3C: 9}
+            with pytest.raises(ReaderError, match="loses or garbles"):
+                reader.capture(5)
+
+
+def test_a_late_answer_to_another_command_is_not_taken_for_a_swap():
+    def late(code):
+        return lambda _: ef01_packets.Packet(2**32 - 1, 7, bytes([code])).to_bytes()
+
+    with touched("r503", faults=Faults(answers=[bytes, late(0)])) as module:
+        with open_reader(module.port) as reader:
+            assert reader.info.model == "R503"
+            module.faults.answers = [bytes] * 3 + [late(2), bytes, late(0)]
+            assert reader.capture(5).image.shape == (192, 192)
+
+
+def test_a_program_is_told_how_to_simulate():
+    with pytest.raises(ReaderError, match=r"simulate\("):
+        open_reader("sim:r503")
 
 
 def test_no_dangerous_command_can_be_sent():

@@ -123,7 +123,7 @@ class Decider:
     def remember_top(self, top: Capture, identity: str | None) -> None:
         """For a touch that has opened, but never arrived whole. It leaves residue all the same."""
         with self._mutex:
-            self._take_in(top, identity)
+            self._take_in(top, identity, cut_short=True)
 
     def touch(self, capture: Capture, identity: str | None, where: str) -> Attempt:
         began = time.monotonic()
@@ -168,13 +168,16 @@ class Decider:
         return reader
 
     def _take_in(
-        self, capture: Capture, identity: str | None
+        self, capture: Capture, identity: str | None, cut_short: bool = False
     ) -> tuple[_ReaderState, Sample, Judgement]:
         """Screen, judge and remember a frame."""
         began, reader = time.monotonic(), self._reader(identity)
         sample = reader.recent.screen(capture, self._searcher.manifests)
         judgement = self._location.read(partial(self._judge_touch, sample))
-        self._remember(reader, sample, judgement.toucher)
+        if len(faint := reader.recent.unplaced_residue(sample, judgement.toucher)):
+            sample = sample.without(faint)
+            judgement = self._location.read(partial(self._judge_touch, sample))
+        self._remember(reader, replace(sample, cut_short=cut_short), judgement.toucher)
         reader.looked_at, self.seconds = None, time.monotonic() - began
         logger.debug("a touch scored %.0f in %.3f s", judgement.verdict.score, self.seconds)
         return reader, sample, judgement

@@ -1,6 +1,7 @@
 """What a reader has shown lately, against which each new frame is screened."""
 
 import hashlib
+import statistics
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fpedge.arrays import Grey
+from fpedge.arrays import Floats, Grey
 from fpedge.fingerprints.sample import Sample
 from fpedge.imaging.files import load_scan
 from fpedge.imaging.scan import Scan
 from fpedge.inference.loading import current_networks
 from fpedge.inference.manifest import Manifest
-from fpedge.quality.residue import Trace, is_shifted_copy, stale_places
+from fpedge.quality.residue import FAINTER, Trace, is_shifted_copy, stale_places
 from fpedge.recognition.extractor import extract
 from fpedge.recognition.template import Template
 from fpedge.store import Repository
@@ -34,6 +35,8 @@ LEAST_BOLDNESS, USUAL_LEVEL, MOST_FAINT = 0.4, 100, 0.5
 class _Frame:
     digest: str
     trace: Trace
+    record: str = ""  # the key of the enrolled finger that it showed
+    cut_short: bool = False
 
 
 class RecentFrames:
@@ -56,7 +59,7 @@ class RecentFrames:
         for touch in read_touches(store, reader_name(self._identity)):
             if touch.record and touch.digests[-1] not in known:
                 trace = Trace(Template.from_bytes(touch.template), touch.strengths)
-                self._owned.append(_Frame(touch.digests[-1], trace))
+                self._owned.append(_Frame(touch.digests[-1], trace, touch.record, touch.cut_short))
             self._matched += [digest for digest in touch.digests if digest not in known]
 
     def screen(self, capture: Capture, manifests: Sequence[Manifest]) -> Sample:
@@ -107,22 +110,35 @@ class RecentFrames:
             return None
         return sample.without(sample.trace.template.poses[0, faint])
 
+    def unplaced_residue(self, sample: Sample, record: str | None) -> Floats:
+        """What may be left of that finger's last touch, if its frame was cut short.
+
+        Where its minutiae lay is not known then, so all that is far fainter may be its residue.
+        """
+        last = next((frame for frame in reversed(self._owned) if frame.record == record), None)
+        if not (last and last.cut_short):
+            return np.zeros(0)
+        return sample.trace.template.poses[0, sample.trace.levels <= FAINTER * last.trace.level]
+
     def credit(self, sample: Sample, record: str) -> StoredTouch:
         """Note that a screened frame showed an enrolled finger, and return what to store of it."""
         others = [frame for frame in self._unowned if frame.digest != sample.digest]
         self._unowned = deque(others, UNOWNED)
-        self._owned.append(_Frame(sample.digest, sample.trace))
+        self._owned.append(_Frame(sample.digest, sample.trace, record, sample.cut_short))
         self._matched += _digests(sample)
         template = replace(sample.trace.template, texture=None).to_bytes()
-        return StoredTouch(record, _digests(sample), template, sample.trace.strengths)
+        return StoredTouch(
+            record, _digests(sample), template, sample.trace.strengths, cut_short=sample.cut_short
+        )
 
     def _recent(self) -> list[_Frame]:
         """The frames whose residue may be as bold as they were."""
         return [*self._unowned, *list(self._owned)[-1:]]
 
     def _least_level(self) -> float:
-        levels = [np.median(frame.trace.levels) for frame in self._owned if frame.trace.strengths]
-        return LEAST_BOLDNESS * (float(np.median(levels)) if levels else USUAL_LEVEL)
+        levels = [frame.trace.level for frame in self._owned] or [USUAL_LEVEL]
+        unplaced = [FAINTER * frame.trace.level for frame in self._owned if frame.cut_short]
+        return max([LEAST_BOLDNESS * statistics.median(levels), *unplaced])
 
     def _note(self, sample: Sample, trace: Trace) -> None:
         self._shown += _digests(sample)

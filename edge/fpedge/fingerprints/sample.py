@@ -26,6 +26,7 @@ class Sample:
     look: Look
     digest: str = ""  # of a reader's frame
     head: str = ""  # the digest of its first rows
+    cut_short: bool = False  # the rest of that frame was lost
     repeated: bool = False  # the reader has sent this very frame before
     stale: Floats = field(default_factory=lambda: np.zeros(0))  # what is not new, as x + iy
     _earlier: dict[Manifest, Trace] = field(default_factory=dict, repr=False)

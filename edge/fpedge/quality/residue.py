@@ -4,6 +4,7 @@ Residue can be as clear as a faint finger. What gives it away is its place: it l
 the touch that left it lay, and a person almost never touches twice within a tenth of a millimetre.
 """
 
+import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -42,6 +43,11 @@ class Trace:
     @property
     def levels(self) -> Integers:
         return np.frombuffer(self.strengths, np.uint8)
+
+    @property
+    def level(self) -> float:
+        """How bold it is as a whole."""
+        return statistics.median(self.strengths or [0])
 
 
 def in_place(now: Trace, earlier: Sequence[Trace], may_be_bold: int) -> Flags:

@@ -23,6 +23,7 @@ class StoredTouch(Struct, frozen=True, array_like=True):
     template: bytes = b""
     strengths: bytes = b""
     serial: int = 0
+    cut_short: bool = False  # only the top of its frame arrived
 
 
 def read_touches(store: Vault, reader: str) -> list[StoredTouch]:

@@ -120,8 +120,8 @@ class Ef01Reader(Reader):
 
     def _read_product(self) -> bytes | None:
         """Empty if the module has no such page; None if it does not say."""
-        page = self.link.ask_optional(Op.PRODUCT)
-        return page and (page[: PRODUCT.size] if len(page) >= PRODUCT.size else b"")
+        page = self.link.ask_optional(Op.PRODUCT, PRODUCT.size)
+        return page and page[: PRODUCT.size]
 
 
 def _accepts(link: Ef01Link, op: Op, arguments: bytes = b"") -> bool:

@@ -63,15 +63,16 @@ class Ef01Link:
                 self.require_password()
         raise silent_module(self.line.name)
 
-    def ask_optional(self, op: Op) -> bytes | None:
+    def ask_optional(self, op: Op, least: int = 1) -> bytes | None:
         """The results of a command that not every dialect has: empty if refused, None if ignored.
 
-        One refusal may be of a garbled command, and silence counts only while the line is sound.
+        One refusal may be of a garbled command, and fewer than `least` bytes may be a late answer
+        to another. Silence counts only while the line is sound.
         """
         refusals = silences = 0
         for _ in range(MOST_ASKINGS):
             answer = self.ask_once(op, b"", OPTIONAL_SECONDS)
-            if answer and answer[0] == Code.OK:
+            if answer and answer[0] == Code.OK and len(answer) > least:
                 return answer[1:]
             if answer and answer[0] == Code.PASSWORD_FIRST:
                 self.require_password()
@@ -93,11 +94,14 @@ class Ef01Link:
         return answer[1:]
 
     def require_password(self) -> None:
-        if self.ask(Op.VERIFY_PASSWORD, self.password.to_bytes(4, "big"))[0] != Code.OK:
-            raise SwappedError(
-                f"the module on {self.line.name} no longer accepts its password: it may have been "
-                "swapped. Check it, then run `fpedge reader pair`."
-            )
+        for _ in range(ATTEMPTS):
+            if self.ask(Op.VERIFY_PASSWORD, self.password.to_bytes(4, "big"))[0] == Code.OK:
+                return
+            drain(self.line)  # that may have been a late answer to something else
+        raise SwappedError(
+            f"the module on {self.line.name} no longer accepts its password: it may have been "
+            "swapped. Check it, then run `fpedge reader pair`."
+        )
 
     def upload(self, layout: Layout, transfer: Transfer) -> bytes:
         """The image's bytes. Only their count can show that a whole packet was lost."""
