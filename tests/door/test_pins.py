@@ -8,6 +8,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 from threading import Timer
+from types import SimpleNamespace
 
 import pytest
 
@@ -93,14 +94,16 @@ def test_a_relay_that_fails_to_switch_is_tried_until_it_is_locked(caplog):
         assert (wire.levels, caplog.text.count("cannot switch `relay`")) == ("010", 1)
 
 
-def test_a_pattern_is_played_to_its_end():
-    wire = Board().pin(24)
+def test_a_pattern_is_played_to_its_end(monkeypatch):
+    wire, clock = Board().pin(24), SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr("fpedge.door.pulses.time", clock)
+    now = 0.0
     with closing(Outputs(Config(green=Pin(gpio=24, active="low")))) as outputs:
         outputs.show("signal")
-        eventually(lambda: wire.levels.startswith("101") and wire.state)
-        assert wire.levels in ("101", "10101")
-        outputs.lock()
-        assert not outputs.is_unlocked()
+        for levels in ("10", "101", "1010", "10101"):
+            eventually(lambda levels=levels: wire.levels == levels)
+            now += 0.16
+    assert wire.levels == "10101"
 
 
 @pytest.mark.parametrize(("ending", "left"), [(signal.SIGTERM, "101"), (signal.SIGKILL, "10")])
