@@ -1,4 +1,4 @@
-"""A module that hears nothing until it is touched."""
+"""The rate of a serial module: found while it sleeps, and named by `doctor` if it is slow."""
 
 from itertools import pairwise
 
@@ -30,5 +30,24 @@ def test_a_silent_module_is_asked_at_its_rate_between_all_others(
             asked = [n for n, rate in enumerate(rates) if rate == 115200]
             assert max(b - a for a, b in pairwise([-1, *asked])) <= (2 if was_awake else 3)
             assert door.touch(Hands()(1)) == "opened"
+    finally:
+        socket.unplug()
+
+
+def test_doctor_names_a_slow_reader_unless_its_rate_is_meant(cli, monkeypatch):
+    def warnings():
+        rows = cli("doctor", "--json").objects
+        return [row["detail"] for row in rows if row["check"] == "speed"]
+
+    socket = Socket()
+    try:
+        monkeypatch.setenv("FPEDGE_READER", f"{socket.path}?baud=57600")
+        assert not warnings()
+        monkeypatch.setenv("FPEDGE_READER", str(socket.path))
+        assert warnings()
+        with running_door(sockets=[socket]):
+            (warning,) = warnings()
+            assert cli(*warning.partition("Run: fpedge ")[2].split()).status == 0
+            eventually(lambda: not warnings())
     finally:
         socket.unplug()

@@ -52,13 +52,19 @@ def usual_location(folder=None):
 class Socket:
     """Where a simulated module is plugged in. Touches wait in `waiting` until it looks."""
 
-    def __init__(self, name="socket", model="r307"):
+    def __init__(self, name="socket", model="r307", **settings):
+        self._settings = settings
         self.path, self.model, self.waiting = Path(name).absolute(), model, queue.SimpleQueue()
         self.plug()
 
-    def plug(self, serial=None):
+    def plug(self, serial=None, **settings):
         touches = (self._next() for _ in count())
-        self.module = simulate(self.model, touches, serial=serial or self.path.name.encode()[:8])
+        self.module = simulate(
+            self.model,
+            touches,
+            serial=serial or self.path.name.encode()[:8],
+            **self._settings | settings,
+        )
         self.path.symlink_to(self.module.port)
 
     def unplug(self):

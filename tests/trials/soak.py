@@ -28,9 +28,18 @@ from fakes.boards import Board
 from fakes.doors import Broker, Socket, eventually
 from fakes.not_fingers import KINDS, picture
 from fpedge.synthetic.samples import placed_anew, sample_images
+from fpedge_sensors.simulators import Faults
 
 TOUCHES, FOLDER = int(sys.argv[1]), Path(sys.argv[2]).absolute()
-MODELS = ("r307", "r503", "r503", "r503", "gt511", "gt511")  # two R307s would share one pause
+MODELS = (  # two R307s would share one pause
+    ("r307", {"baud": 115200, "packet_size": 256}),
+    ("r503", {"baud": 115200}),
+    ("r503", {"baud": 115200, "packet_size": 32}),
+    ("r503", {"size": (208, 208)}),
+    ("gt511", {}),
+    ("gt511", {"size": (216, 240)}),
+)
+SPEED = 10  # times a real line's
 OWNERS, DISABLED, STRANGERS = range(8), 8, range(9, 15)
 VISITORS = {"owner": 10, "stranger": 3, "disabled": 1, "residue": 3, "repeat": 1, "rain": 2}
 FPEDGE = [sys.executable, "-m", "fpedge"]
@@ -40,7 +49,10 @@ os.chdir(FOLDER)
 os.environ |= {"HOME": str(FOLDER)}
 prints = [sample_images(number, 10) for number in range(STRANGERS.stop)]
 clutter = [picture(kind, seed) for kind in KINDS for seed in range(3)]
-broker, plugs = Broker(), [Socket(f"r{n}", model) for n, model in enumerate(MODELS)]
+broker = Broker()
+plugs = [
+    Socket(f"r{n}", model, timed=True, speed=SPEED, **own) for n, (model, own) in enumerate(MODELS)
+]
 answers = {f"Door, {plug.path.name}": queue.SimpleQueue() for plug in plugs}
 tally, printed, replugs, memory, turns = Counter(), Counter(), [], [], count()
 
@@ -67,7 +79,7 @@ def set_up():
 def listen(service):
     for row in map(json.loads, service.stdout):
         printed[row["event"]] += 1
-        if row.get("result"):
+        if row.get("result") and row["event"] != "relocked":
             answers[row["where"]].put(row)
 
 
@@ -86,15 +98,37 @@ def visit(number):
         else:
             frame = last if kind == "repeat" else chance.choice(clutter)
         replugged = disturb(plug, chance, turn)
-        plug.waiting.put(frame)
-        row = heard.get(timeout=PATIENCE)
+        row, is_early = touch(plug, frame, heard)
         if replugged:
             replugs.append(time.monotonic() - replugged)
         opened = row["event"] == "opened"
         outcome = "paused" if "Too many" in str(row.get("hint")) else row["event"]
         tally.update([kind, f"{kind} {outcome}"])
+        tally["opened early"] += opened and is_early
         failures = 0 if opened else failures + (outcome == "unknown")
         tally["wrong openings"] += opened and (kind, row["user"]) != ("owner", str(who))
+
+
+def touch(plug, frame, heard):
+    """The answer, and whether it came while the image was still being sent."""
+    module, sent, deadline = plug.module, [], time.monotonic() + PATIENCE
+
+    def send_image(data):
+        sent.append(False)
+        type(module)._send_image(module, data)
+        sent[-1] = True
+
+    module._send_image = send_image
+    plug.waiting.put(frame)
+    while True:
+        with suppress(queue.Empty):
+            row, is_early = heard.get(timeout=2), not all(sent)
+            eventually(lambda: all(sent))
+            return row, is_early
+        assert time.monotonic() < deadline, "a touch was never answered"
+        if plug.waiting.empty() and module.faults.standby:
+            tally["touches that woke nothing"] += 1
+            plug.waiting.put(frame)
 
 
 def disturb(plug, chance, turn):
@@ -102,13 +136,18 @@ def disturb(plug, chance, turn):
     if turn % 97 == 20:
         plug.unplug()
         time.sleep(chance.uniform(0.1, 1))
-        plug.plug()
+        plug.plug(
+            faults=Faults(standby=plug.model != "gt511" and turn % 2 == 0, lost={0x3C: turn % 3})
+        )
         return time.monotonic()
     if turn % 41 == 10:
         tally["garbage"] += 1
         plug.module.send(chance.randbytes(chance.randrange(1, 300)))
         if plug.model != "gt511":  # which keeps no picture to send again
             plug.module.faults.images.append(lambda data: data[:999] + b"\xff\0" + data[1001:])
+    if turn % 53 == 30 and plug.model != "gt511":
+        tally["lost pages"] += 1
+        plug.module.faults.lost[0x3C] = 2
     return None
 
 
@@ -176,6 +215,7 @@ with ExitStack() as stack:
         "status": service.wait(),
         "entries": printed.total(),
         "lost entries": (printed - logged).total(),
+        "relocked": printed["relocked"],
         "replugs": len(replugs),
         "slowest replug s": round(max(replugs), 2),
         "anonymous memory MB": memory,

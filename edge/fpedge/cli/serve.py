@@ -17,10 +17,16 @@ from fpedge.inference.backends import THREADS, asking_for
 
 if TYPE_CHECKING:
     from fpedge.access.events import Event
-    from fpedge.door.decider import Attempt
+    from fpedge.door.attempts import Attempt
     from fpedge.door.service import Service
 
-RESULTS = {"opened": "match", "unknown": "no-match", "denied": "no-match", "signal": "no-match"}
+RESULTS = {
+    "opened": "match",
+    "unknown": "no-match",
+    "denied": "no-match",
+    "signal": "no-match",
+    "relocked": "retry",
+}
 
 
 @click.command()
@@ -140,7 +146,7 @@ def _print_events(out: Output, service: Service, quiet: bool) -> None:
             out.result(fields | {"result": result}, *lines)
 
     def unlogged(attempt: Attempt) -> None:
-        if attempt.verdict.result == "retry" and not quiet:
+        if attempt.outcome in ("retry", "paused") and not quiet:
             hint = attempt.verdict.hint
             fields = {"event": "retry", "result": "retry", "where": attempt.where, "hint": hint}
             out.result(fields, f"retry  {hint}")

@@ -39,6 +39,7 @@ class Reply(Struct):
     spec: str | None = None  # of the reader that is lent
     problems: dict[str, str | None] = {}
     lent: list[str] = []  # the parts that are readers in other hands
+    bauds: dict[str, int] = {}  # of the serial readers, by their specs
     error: str | None = None
 
 

@@ -21,7 +21,7 @@ Port = Annotated[int, Meta(ge=0, le=65535)]
 Name = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f]{1,64}\Z")]
 TopicPart = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{1,64}\Z")]
 DoorEvent = Literal[  # the kinds that commands and MQTT are told of
-    "opened", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault"
+    "opened", "relocked", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault"
 ]
 
 

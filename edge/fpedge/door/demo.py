@@ -14,6 +14,7 @@ from fpedge.access.dates import parse_end
 from fpedge.admin.changes import Changes
 from fpedge.admin.enrolment import Request, enrol
 from fpedge.admin.groups import set_schedule
+from fpedge.admin.mqtt_id import new_identity
 from fpedge.admin.page import set_password
 from fpedge.arrays import Grey
 from fpedge.door.config import Config, Contact, Pin, ReaderConfig, Relay, Switch
@@ -22,7 +23,9 @@ from fpedge.door.pulses import Pulser
 from fpedge.door.service import Service
 from fpedge.fingerprints.sample import Sample
 from fpedge.store import Location
+from fpedge.store.settings import MQTT_IDENTITY
 from fpedge.synthetic.samples import endless_touches
+from fpedge.system.place import Place
 from fpedge_sensors import open_reader
 from fpedge_sensors.simulators import simulate
 
@@ -60,7 +63,11 @@ def demo_door(settings: Config) -> Iterator[tuple[Service, str]]:
         for number, request in PEOPLE.items():
             images = enumerate(islice(fingers[number], 4))
             enrol(location, request, {str(n): Sample.read(image) for n, image in images})
-        config = Config(name="Demo door", trust_clock=True, page=settings.page, mqtt=settings.mqtt)
+        with location.open(write=True) as store:  # every demo is one device, and no real door
+            identity = new_identity("demo", Place.of(location.folder), "Door", None)
+            store.set_setting(MQTT_IDENTITY, identity)
+        mqtt = replace(settings.mqtt, id=None) if settings.mqtt else None
+        config = Config(name="Demo door", trust_clock=True, page=settings.page, mqtt=mqtt)
         config = replace(config, reader=(ReaderConfig(spec=module.port),))
         config = replace(config, relay=Relay(gpio=23, active="high"), contact=Contact(gpio=6))
         with closing(UnwiredOutputs(config)) as outputs:

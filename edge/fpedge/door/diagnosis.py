@@ -3,6 +3,7 @@
 import grp
 import os
 import pwd
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,8 @@ from fpedge_sensors import ReaderError, gpio
 from fpedge_sensors.gpio_headers import jetson_header
 from fpedge_sensors.uart.ports import is_console
 
+FASTEST_BAUD = 115200
+
 
 def check_door(location: Location, config: Config, connect: Connect) -> Iterator[Finding]:
     installed = location.folder == Places.system().store
@@ -37,11 +40,13 @@ def check_door(location: Location, config: Config, connect: Connect) -> Iterator
                 yield Finding(part, "warning" if problem else "ok", problem or "locked out of swap")
             elif part not in ("clock", "card") and (problem or part.startswith("reader")):
                 yield Finding(part, "fault" if problem else "ok", problem or "in service")
+        for spec, baud in running.bauds.items():
+            yield from _check_speed(spec, baud)
     else:
         if installed:
             yield Finding("service", "fault", "not running. See `journalctl -u fpedge`.")
         for reader in config.reader or (ReaderConfig(spec=os.getenv("FPEDGE_READER") or "auto"),):
-            yield _check_reader(location, reader, connect)
+            yield from _check_reader(location, reader, connect)
     pins, chips = _check_pins(config)
     yield from pins
     yield _check_permissions(location, config, chips, "fpedge" if installed else None)
@@ -50,17 +55,28 @@ def check_door(location: Location, config: Config, connect: Connect) -> Iterator
     yield from _check_pi(config)
 
 
-def _check_reader(location: Location, wanted: ReaderConfig, connect: Connect) -> Finding:
+def _check_reader(location: Location, wanted: ReaderConfig, connect: Connect) -> Iterator[Finding]:
     known: list[str] = []
     with suppress(FpedgeError):
         known = paired(location)
     try:
         with connect(wanted.spec) as reader:
-            if known and reader.info.identity not in [None, *known]:
-                return Finding("reader", "fault", "not paired. Run `fpedge reader pair --add`.")
-            return Finding("reader", "ok", reader.info.model)
+            info = reader.info
     except (ReaderError, OSError) as error:
-        return Finding("reader", "warning" if wanted.spec == "auto" else "fault", explain(error))
+        yield Finding("reader", "warning" if wanted.spec == "auto" else "fault", explain(error))
+        return
+    if known and info.identity not in [None, *known]:
+        yield Finding("reader", "fault", "not paired. Run `fpedge reader pair --add`.")
+    else:
+        yield Finding("reader", "ok", info.model)
+    yield from _check_speed(wanted.spec, int(info.details.get("baud", FASTEST_BAUD)))
+
+
+def _check_speed(spec: str, baud: int) -> Iterator[Finding]:
+    """A rate that the spec names is meant, as for a long cable."""
+    if baud < FASTEST_BAUD and "baud=" not in spec:
+        mend = f"Run: fpedge reader set --baud {FASTEST_BAUD} --reader {shlex.quote(spec)}"
+        yield Finding("speed", "warning", f"at {baud} baud, people wait longer. {mend}")
 
 
 def _check_pins(config: Config) -> tuple[list[Finding], list[Path]]:

@@ -15,6 +15,7 @@ from fpedge_sensors.gpio_headers import PinError
 # Seconds on, seconds off, and how often.
 SIGNALS: dict[str, dict[str, tuple[float, float, int]]] = {
     "opened": {"green": (1.5, 0, 1), "buzzer": (0.15, 0, 1)},
+    "relocked": {"green": (0, 0, 0), "red": (1, 0, 1), "buzzer": (0.08, 0.08, 2)},
     "signal": {"green": (0.15, 0.15, 2), "buzzer": (0.15, 0, 1)},
     "retry": {"red": (0.15, 0, 1)},
     "unknown": {"red": (1, 0, 1), "buzzer": (0.08, 0.08, 2)},

@@ -36,7 +36,8 @@ class ReaderWorker:
         self._take_touch = take_touch
         self.part = f"reader {config.name}" if config.name != "reader" else "reader"
         self._spec = config.spec
-        self._rates, self._is_silent = USUAL_RATES, False
+        self.baud: int | None = None  # at which it last answered
+        self._was_silent = False
         self.identity: str | None = None
         self.model: str | None = None
         self.enrolling: str | None = None  # for whom the reader is lent
@@ -96,8 +97,7 @@ class ReaderWorker:
                 continue
             try:
                 with self._connect(self._spec_to_try()) as reader:
-                    self._rates = str(reader.info.details.get("baud", USUAL_RATES))
-                    self._is_silent = False
+                    self.baud = int(reader.info.details.get("baud", 0)) or None
                     self.identity, self.model = reader.info.identity, reader.info.model
                     if self._spec == "auto" and "port" not in reader.info.details:
                         self._spec = "usb"  # greeting serial ports would delay finding it again
@@ -107,16 +107,16 @@ class ReaderWorker:
             except Interrupted:
                 pass
             except Exception as error:  # the door stays locked, and the reader is tried again
-                self._is_silent = isinstance(error, SilenceError)
+                self._was_silent = isinstance(error, SilenceError)
                 self._report(self.part, explain(error))
                 self.ready.set()
                 self._stopping.wait(RETRY_SECONDS)
 
     def _spec_to_try(self) -> str:
-        """A silent module may be in standby, and hears only while it is touched."""
-        if not self._is_silent or "expect=" in self._spec:
+        """A module in standby hears only while it is touched, so its rate is tried most often."""
+        if not (self.baud or self._was_silent) or "expect=" in self._spec:
             return self._spec
-        return f"{self._spec}{'&' if '?' in self._spec else '?'}expect={self._rates}"
+        return f"{self._spec}{'&' if '?' in self._spec else '?'}expect={self.baud or USUAL_RATES}"
 
     def _watch(self, reader: Reader) -> None:
         if self._may_be_touched:

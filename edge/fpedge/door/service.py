@@ -196,7 +196,8 @@ class Service:
     def _answer(self, request: Request) -> Iterator[Reply]:
         if request.borrow is None:
             lent = [worker.part for worker in self.workers if worker.is_lent()]
-            yield Reply(problems=self.health.parts(), lent=lent)
+            bauds = {worker.config.spec: worker.baud for worker in self.workers if worker.baud}
+            yield Reply(problems=self.health.parts(), lent=lent, bauds=bauds)
         elif worker := self.worker_for(request.borrow):
             with self.borrowed(worker, request.enrolling) as spec:
                 yield Reply(spec)

@@ -25,7 +25,7 @@ class Touch:
     ) -> None:
         self._reader, self._decider, self._where, self._opened = reader, decider, where, opened
         self._identity = reader.info.identity
-        self._looks = EarlyLooks(self._look, decider.seconds)
+        self._picture = object()  # by which the decider tells its looks from another's
         self._early: Judgement | None = None
         self._top: Capture | None = None
         self._whole: Capture | None = None
@@ -33,22 +33,28 @@ class Touch:
     def wait(self, timeout: float | None, guide: Guide) -> None:
         """For a finger, and then for its image."""
 
+        looks = EarlyLooks(self._look, self._decider.seconds)
+
+        def offer(top: Capture, share: float) -> None:
+            self._top = top
+            looks.offer(top, share)
+
         def guide_one_touch(prompt: Prompt) -> None:
             if prompt.kind == "waiting":  # after rows have come, the reader is starting again
-                self._looks.stop()
+                looks.stop()
                 if self._early:
                     raise ReaderError("the image arrived damaged")
             guide(prompt)
 
         try:
-            self._whole = touch(self._reader, timeout, guide_one_touch, top=self._offer)
+            self._whole = touch(self._reader, timeout, guide_one_touch, top=offer)
         except ReaderError as error:
-            self._looks.stop()
+            looks.stop()
             if not self._early:
                 raise
             logger.debug("the rest of a touch was lost: %s", error)
         finally:
-            self._looks.stop()
+            looks.stop()
 
     def decide(self) -> Attempt | None:
         """The answer to the whole image; None if it has opened already, and that stands."""
@@ -68,14 +74,10 @@ class Touch:
         self._decider.remember_top(self._top, self._identity)
         return None
 
-    def _offer(self, top: Capture, share: float) -> None:
-        self._top = top
-        self._looks.offer(top, share)
-
     def _look(self, top: Capture) -> bool:
         """Whether to look no more."""
         try:
-            self._early = self._decider.look(top, self._looks, self._identity, self._where)
+            self._early = self._decider.look(top, self._picture, self._identity, self._where)
         except Exception:  # the whole frame meets the same trouble, and reports it
             logger.debug("an early look failed", exc_info=True)
             return True

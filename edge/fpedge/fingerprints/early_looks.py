@@ -26,7 +26,8 @@ class EarlyLooks:
 
     def __init__(self, look: Callable[[Capture], bool], cost: float) -> None:
         self._look, self._cost = look, max(cost, QUICKEST)
-        self._changed, self._thread = Condition(), Thread(target=self._serve, daemon=True)
+        self._changed = Condition()
+        self._thread: Thread | None = None
         self._first: tuple[float, float] | None = None  # the time and the share of the first offer
         self._latest: _Offer | None = None
         self._stopped = False
@@ -37,7 +38,7 @@ class EarlyLooks:
         if self._stopped:
             return
         if not self._first:
-            self._first = now, share
+            self._first, self._thread = (now, share), Thread(target=self._serve, daemon=True)
             self._thread.start()
         elif _is_due(len(top.raw), share):
             pace = (now - self._first[0]) / (share - self._first[1])
@@ -47,7 +48,7 @@ class EarlyLooks:
 
     def stop(self) -> None:
         """If rows have come, end the looks, and wait for one that is under way."""
-        if self._first:
+        if self._thread:
             with self._changed:
                 self._stopped = True
                 self._changed.notify()

@@ -2,21 +2,17 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
 
 import cv2
 import numpy as np
+from ai_edge_litert.interpreter import Interpreter
 
 from fpedge.arrays import Floats
 from fpedge.inference.backends import LITERT, Backend
 from fpedge.recognition.maps import Network
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", FutureWarning)  # at every start, on JetPack 6's Python
-    from ai_edge_litert.interpreter import Interpreter
 
 
 def load_network(model: bytes, backend: Backend = LITERT) -> Network:

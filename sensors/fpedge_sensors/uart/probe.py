@@ -1,6 +1,7 @@
 """Find a module's family and baud rate, with greetings that change nothing in it."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from fpedge_sensors.errors import ReaderError, SilenceError
 from fpedge_sensors.memory import Memory
@@ -38,9 +39,11 @@ def connect(line: Line, spec: Spec, known: list[list[int]]) -> Reader:
     for family, baud, patience in _greetings(spec):
         line.set_baud(baud)
         if family == "ef01" and (link := _greet_ef01(line, baud, known, patience)):
-            return Ef01Reader(link, Wake(spec.wake, spec.wake_active == "high"), spec.size)
+            with _wake_pin(spec, "low") as wake:
+                return Ef01Reader(link, wake, spec.size)
         if family == "gt" and (gt := GtLink(line, baud)).greet(patience):
-            return GtReader(gt, Wake(spec.wake, spec.wake_active != "low"), spec.baud, spec.size)
+            with _wake_pin(spec, "high") as wake:
+                return GtReader(gt, wake, spec.baud, spec.size)
     if ports.is_console(line.name):
         raise SilenceError(
             f"{line.name} is the serial console. Turn the login shell off in raspi-config, "
@@ -50,6 +53,16 @@ def connect(line: Line, spec: Spec, known: list[list[int]]) -> Reader:
         f"no reader answers on {line.name} at any baud rate. Check its power, "
         "that TX and RX are crossed, that no console uses the port, and the module's address."
     )
+
+
+@contextmanager
+def _wake_pin(spec: Spec, usual_level: str) -> Iterator[Wake]:
+    """It is released only if the block fails: a reader closes its own."""
+    wake = Wake(spec.wake, (spec.wake_active or usual_level) == "high")
+    with ExitStack() as on_failure:
+        on_failure.callback(wake.close)
+        yield wake
+        on_failure.pop_all()
 
 
 def _greetings(spec: Spec) -> Iterator[tuple[str, int, float]]:
