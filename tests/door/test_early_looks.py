@@ -162,7 +162,7 @@ def test_locking_again_spares_someone_who_is_leaving(cli, finger, hand, streamin
 
 def test_an_error_in_judging_the_rest_locks_again(hand, streaming, monkeypatch):
     with streaming() as door:
-        monkeypatch.setattr("fpedge.door.decider.verify", lambda *_: open("gone"))  # noqa: SIM115
+        monkeypatch.setattr("fpedge.door.access_check.verify", lambda *_: open("gone"))  # noqa: SIM115
         assert door.stream(hand(ANN)) == (OPEN, (["opened", "relocked"], False))
 
 

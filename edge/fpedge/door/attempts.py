@@ -45,11 +45,13 @@ class Judgement:
         return self.verdict.record.finger if self.verdict.record else None
 
     def objection_to(self, early: Judgement) -> str | None:
-        """Why this whole frame would not have let in the person whom its top did."""
+        """Why this whole frame would not have opened for the finger that its top showed."""
         if self.verdict.hint in (TWO_FINGERS, TWO_PEOPLE):
             return "the whole image shows two fingers"
         if not (self.person and self.decision and early.person):
             return "the whole image does not match"
         if self.person.key != early.person.key:
             return "the whole image shows another person"
+        if self.finger != early.finger:
+            return "the whole image shows another finger"
         return None if self.decision.opens else self.decision.reason.value

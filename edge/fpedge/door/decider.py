@@ -9,20 +9,18 @@ from functools import partial
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from fpedge.access.decision import Reason, decide
+from fpedge.access.decision import Reason
 from fpedge.access.events import Kind
-from fpedge.admin.changes import not_enrolled
+from fpedge.door.access_check import AccessCheck
 from fpedge.door.attempts import Attempt, Judgement, Outcome
 from fpedge.door.lockout import Failures
 from fpedge.door.recorder import Recorder
-from fpedge.errors import FpedgeError, LostError, ModelError
 from fpedge.fingerprints.recent_frames import RecentFrames, reader_name
 from fpedge.fingerprints.sample import Sample
-from fpedge.fingerprints.search import Searcher
 from fpedge.fingerprints.template_update import TemplateUpdate, apply_updates
-from fpedge.fingerprints.verifier import Verdict, surely_whose, verify, verify_top
+from fpedge.fingerprints.verifier import Verdict
 from fpedge.store import Location, Repository
-from fpedge.store.settings import FAILURES, STANDING
+from fpedge.store.settings import FAILURES
 from fpedge.store.touches import SLOTS, TOUCH, add_touch
 
 if TYPE_CHECKING:
@@ -31,7 +29,6 @@ if TYPE_CHECKING:
 STALE_SECONDS = 5.0  # after which whoever touched may have gone, and someone else have come
 RELOCKED = "The rest of the image did not agree. Show one finger alone."
 MOST_UPDATES = 200  # of templates, that wait to be written
-DAMAGE_MAY_CAUSE = (Reason.UNREADABLE, Reason.OTHER_DOOR, Reason.OUTSIDE_SCHEDULE)
 
 logger = logging.getLogger(__name__)
 
@@ -61,17 +58,17 @@ class Decider:
         self._mutex, self._updates = Lock(), itertools.count()
         self.seconds = 0.0  # that the last whole frame took to judge
         self._readers: dict[str | None, _ReaderState] = {}
-        self._only = location.read(partial(_key_of, who)) if who else None
-        self._searcher = location.read(partial(Searcher, person=self._only))
+        self._check = AccessCheck(location, recorder, who)
+        self._searcher = self._check.searcher
 
     def refresh(self) -> None:
         """Read what has changed now, so that the next touch need not."""
         with self._mutex:
-            self._location.read(self._follow)
+            self._location.read(self._check.follow)
 
     def image(self, sample: Sample, where: str) -> Attempt:
         with self._mutex:
-            judgement = self._location.read(partial(self._judge, sample))
+            judgement = self._location.read(partial(self._check.image, sample))
             attempt = self._record(sample, judgement, where)
         return _unless_damaged(attempt, judgement)
 
@@ -91,7 +88,7 @@ class Decider:
                 return None
             reader.looked_at = picture
             sample = reader.recent.screen_top(top, self._searcher.manifests)
-            early = self._location.read(partial(self._judge_top, sample)) if sample else None
+            early = self._location.read(partial(self._check.top, sample)) if sample else None
             if not (early and early.opens) or time.monotonic() - began > STALE_SECONDS:
                 return None
             self._recorder.note(self._granted, where, early.person, early.finger)
@@ -107,11 +104,11 @@ class Decider:
         with self._mutex:
             reader, sample, whole = self._take_in(capture, identity)
             objection = whole.objection_to(early)
-            is_same_finger = not objection and whole.finger == early.finger
-            if is_same_finger:
+            duress = self._location.read(partial(self._check.duress_in, sample))
+            if duress and not early.duress:
+                self._raise_any_duress(duress, where)
+            elif not objection:
                 self._learn_from(sample, whole.verdict)
-            elif not early.duress:
-                self._raise_any_duress(self._location.read(partial(self._duress_in, sample)), where)
             if not objection or whole.verdict.result == "no-match":
                 self._count(reader, "unknown" if objection else "opened", where)
         return objection
@@ -147,10 +144,6 @@ class Decider:
             failures = self._reader(identity).failures
         return _paused(failures, where) if failures.seconds_left() else None
 
-    def _follow(self, store: Repository) -> None:
-        self._searcher.follow(store)
-        self._recorder.follow(store)
-
     def _reader(self, identity: str | None) -> _ReaderState:
         """Its state, with what other processes have stored since."""
         if identity not in self._readers:
@@ -173,57 +166,14 @@ class Decider:
         """Screen, judge and remember a frame."""
         began, reader = time.monotonic(), self._reader(identity)
         sample = reader.recent.screen(capture, self._searcher.manifests)
-        judgement = self._location.read(partial(self._judge_touch, sample))
+        judgement = self._location.read(partial(self._check.touch, sample))
         if len(faint := reader.recent.unplaced_residue(sample, judgement.toucher)):
             sample = sample.without(faint)
-            judgement = self._location.read(partial(self._judge_touch, sample))
+            judgement = self._location.read(partial(self._check.touch, sample))
         self._remember(reader, replace(sample, cut_short=cut_short), judgement.toucher)
         reader.looked_at, self.seconds = None, time.monotonic() - began
         logger.debug("a touch scored %.0f in %.3f s", judgement.verdict.score, self.seconds)
         return reader, sample, judgement
-
-    def _judge(self, sample: Sample, store: Repository) -> Judgement:
-        self._follow(store)
-        return self._apply_rules(verify(sample, self._searcher), store)
-
-    def _judge_top(self, sample: Sample, store: Repository) -> Judgement | None:
-        self._follow(store)
-        verdict = verify_top(sample, self._searcher)
-        return self._apply_rules(verdict, store) if verdict else None
-
-    def _duress_in(self, sample: Sample, store: Repository) -> Judgement | None:
-        """Of a duress finger anywhere in the frame, even beside another."""
-        self._follow(store)
-        found = self._searcher.candidates(sample) if len(sample.template.rows) else []
-        shown = (Verdict("match", *one) for one in found if one.score >= self._searcher.threshold)
-        judgements = (self._apply_rules(verdict, store) for verdict in shown)
-        return next((judgement for judgement in judgements if judgement.duress), None)
-
-    def _apply_rules(self, verdict: Verdict, store: Repository) -> Judgement:
-        if not verdict.record:
-            problem = self._problem(store) if verdict.result == "no-match" else None
-            return Judgement(verdict, problem=problem)
-        person = store.person(verdict.record.person)
-        assert person  # whoever has a finger is a person, if only one whose limits are lost
-        credential, door = person.credential(verdict.record.finger), store.setting(STANDING)
-        decision = decide(person, credential, *store.rules(), door.door_state, store.now)
-        problem = self._problem(store) if decision.reason in DAMAGE_MAY_CAUSE else None
-        return Judgement(verdict, person, decision, problem=problem)
-
-    def _judge_touch(self, sample: Sample, store: Repository) -> Judgement:
-        judgement = self._judge(sample, store)
-        toucher = surely_whose(sample, self._searcher, judgement.verdict)
-        if self._only and not toucher:
-            toucher = surely_whose(sample, Searcher(store))
-        return replace(judgement, toucher=toucher)
-
-    def _problem(self, store: Repository) -> FpedgeError | None:
-        try:
-            store.require_whole()
-            self._searcher.require_networks()
-        except (LostError, ModelError) as error:
-            return error
-        return None
 
     def _record(self, sample: Sample, judgement: Judgement, where: str) -> Attempt:
         verdict, person, decision = judgement.verdict, judgement.person, judgement.decision
@@ -280,12 +230,6 @@ class Decider:
             self._recorder.defer((FAILURES, reader.name), write)
             if reader.failures.paused:
                 self._recorder.note(Kind.PAUSED, where)
-
-
-def _key_of(who: str, store: Repository) -> str:
-    if not store.fingers_of((person := store.require_person(who)).key):
-        raise not_enrolled(person, None)
-    return person.key
 
 
 def _unless_damaged(attempt: Attempt, judgement: Judgement) -> Attempt:
