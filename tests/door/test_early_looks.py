@@ -226,7 +226,7 @@ def test_damage_after_an_opening_makes_no_second_event(hand, streaming, model):
     touch = hand(ANN)
     with streaming(model) as door:
         door.sockets[0].module.faults.stuck_finger = model == "gt511"
-        assert door.stream(touch, spoil=lambda top, rest: (top, rest[::-1])) == (OPEN, OPEN)
+        assert door.stream(touch, spoil=lambda top, rest: (top, b"?" + rest)) == (OPEN, OPEN)
         door.sockets[0].module.faults.stuck_finger = False
         door.lock()
         assert door.stream((255 - 0.9 * (255 - touch)).astype(np.uint8)) == (SHUT, SHUT)
@@ -235,7 +235,7 @@ def test_damage_after_an_opening_makes_no_second_event(hand, streaming, model):
 def test_residue_below_the_rows_that_arrived_does_not_open(hand, streaming):
     touch = hand(ANN)
     with streaming("gt511") as door:
-        assert door.stream(touch, spoil=lambda top, rest: (top, b"")) == (OPEN, OPEN)
+        assert door.stream(touch, spoil=lambda top, rest: (top, rest[:1])) == (OPEN, OPEN)
     with streaming("gt511") as door:
         left = spliced(np.full_like(touch, 255), (255 - 0.35 * (255 - touch)).astype(np.uint8))
         assert door.stream(left) == (SHUT, SHUT)
