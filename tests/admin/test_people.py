@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from fakes.doors import damage, usual_location
+
 
 def people(cli):
     return {row["user"]: row for row in cli("people", "--json").objects}
@@ -134,3 +136,11 @@ def test_a_trace_is_printed_only_on_request(cli, monkeypatch):
     assert not cli("people", "add", "ada").err
     monkeypatch.setenv("FPEDGE_DEBUG", "1")
     assert "fpedge.store.location: committed" in cli("people", "add", "gus").err
+
+
+def test_someone_whose_entry_is_lost_comes_back_suspended(cli, finger):
+    cli("enroll", "ada", *finger(0)[:3])
+    damage(usual_location(), "person")
+    assert cli("delete", "--damaged").status == 0
+    assert [row["disabled"] for row in people(cli).values()] == [True]
+    assert cli("verify", finger(0)[4]).status == 1
