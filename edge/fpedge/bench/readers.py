@@ -47,6 +47,7 @@ SLICE_SECONDS = 0.0005  # that a slowed door runs for at a time
 
 class _Lap(NamedTuple):
     began: float  # by `time.monotonic`, which all processes share
+    arrived: float  # the image was whole, and no look was under way
     answered: float
     person: str | None  # for whom it opened
     relocked: bool
@@ -98,16 +99,24 @@ def _compare(names: list[str], early: _Run, whole: _Run) -> dict[str, Any]:
     def waits(run: _Run) -> Any:
         return np.subtract([lap.answered for lap in run.laps], run.first_bytes)
 
+    def transfers(run: _Run) -> Any:
+        return np.subtract([lap.arrived for lap in run.laps], run.first_bytes)
+
     def accepted(run: _Run) -> int:
         laps = zip(run.laps, names, strict=True)
         return sum(lap.person == name and not lap.relocked for lap, name in laps)
 
     laps = list(zip(early.laps, names, strict=True))
+    waited = np.array([lap.answered > lap.arrived for lap in early.laps])
+    differences = (waits(early) - waits(whole))[waited]
     return {
         "first_byte_to_lock_s": float(np.median(waits(early))),
         "first_byte_to_lock_p90_s": float(np.quantile(waits(early), 0.9)),
         "whole_frame_s": float(np.median(waits(whole))),
-        "most_delay_s": float((waits(early) - waits(whole)).max()),
+        "opened_early": int((~waited).sum()),
+        # For the others: what looks added before the frame could be judged, and to the answer.
+        "most_holdup_s": float((transfers(early) - transfers(whole))[waited].max(initial=0)),
+        "answers_differ_s": [float(differences.min(initial=0)), float(differences.max(initial=0))],
         "touch_to_decision_s": float(np.median([lap.answered - lap.began for lap, _ in laps])),
         "accepted": accepted(early),
         "accepted_by_whole_frames": accepted(whole),
@@ -171,9 +180,14 @@ def _lap(reader: Reader, decider: Decider, looks: bool) -> _Lap:
     if looks:
         touch = Touch(reader, decider, "bench", note)
         touch.wait(PATIENCE, lambda _: None)
+        arrived = time.monotonic()
         note(touch.decide())
     else:
-        note(decider.touch(reader.capture(PATIENCE), reader.info.identity, "bench"))
+        capture = reader.capture(PATIENCE)
+        arrived = time.monotonic()
+        note(decider.touch(capture, reader.info.identity, "bench"))
     reader.wait_for_lift(PATIENCE)
     answered, first = answers[0]
-    return _Lap(began, answered, first.person.name if first.person else None, len(answers) > 1)
+    return _Lap(
+        began, arrived, answered, first.person.name if first.person else None, len(answers) > 1
+    )

@@ -13,8 +13,9 @@ from fpedge.inference.backends import MOST_THREADS, THREADS, asking_for
 
 READER = (
     "{reader} at {baud}: {first_byte_to_lock_s:.2f} s from the first byte to the lock (p90 "
-    "{first_byte_to_lock_p90_s:.2f}), and {whole_frame_s:.2f} s by whole frames; the worst touch "
-    "differs by {most_delay_s:+.2f} s",
+    "{first_byte_to_lock_p90_s:.2f}), and {whole_frame_s:.2f} s by whole frames",
+    "  {opened_early} opened early; the others were held up by {most_holdup_s:.3f} s at most, and "
+    "their answers differ by {answers_differ_s[0]:+.2f} to {answers_differ_s[1]:+.2f} s",
     "  of {touches} touches by {fingers} fingers, {accepted} accepted "
     "({accepted_by_whole_frames} by whole frames), {relocked} locked again and {wrong} wrong; "
     "waiting takes {waiting_core_share:.2%} of a core",
