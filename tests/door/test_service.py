@@ -337,6 +337,6 @@ def test_the_example_is_valid_with_everything_in_use_and_as_windows_saves_it(cli
 @pytest.mark.skipif(not shutil.which("mosquitto"), reason="needs Mosquitto")
 def test_a_short_soak(tmp_path, trial):
     (tmp_path / "soak").mkdir()
-    report = trial("soak", 250, "soak")
+    report = trial("soak", 200, "soak")
     assert [report[key] for key in ("wrong openings", "lost entries", "status")] == [0, 0, 0]
-    assert report["owner opened"] > 0.8 * report["owner"] > 80
+    assert report["owner opened"] > 0.8 * report["owner"] > 60

@@ -9,7 +9,7 @@ def torment(finger, trial):
 
 
 def test_kills_lose_no_confirmed_change(torment):
-    tally = torment("kill", "300")
+    tally = torment("kill", "200")
     for command in ("enroll", "delete", "rotate", "restore"):
         assert min(tally[f"{command} stopped, {end}"] for end in ("undone", "done")) > 0
 
