@@ -84,12 +84,19 @@ def test_a_frame_that_links_only_through_a_later_one_is_kept(cli):
     assert (row["impressions"], row["left_out"]) == (3, [])
 
 
-def test_a_touch_that_adds_nothing_is_not_counted():
-    image, progress = sample_images(2, 1)[0], Progress(current_manifest().scorer)
+@pytest.mark.parametrize("number", range(1, 6))
+def test_a_touch_that_adds_nothing_is_not_counted(number):
+    image, progress = sample_images(number, 1)[0], Progress(current_manifest().scorer)
     progress.add(Sample.read(frame(image)))
     counted, share = progress.counted, progress.coverage.share
     assert progress.add(Sample.read(frame(image, 3, 2))).startswith(NOTHING_NEW)
     assert (progress.counted, progress.coverage.share) == (counted, share)
+
+
+def test_a_touch_that_shows_new_skin_is_counted():
+    image, progress = sample_images(2, 1)[0], Progress(current_manifest().scorer)
+    progress.add(Sample.read(frame(image)))
+    share = progress.coverage.share
     assert progress.add(Sample.read(frame(image, 60))) in MOVES.values()
     assert progress.coverage.share > 1.2 * share
 

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
+from fpedge.fingerprints.sample import Sample
+from fpedge.quality.assessment import POOR
 from fpedge.quality.skin import CONDITIONS
 from fpedge.synthetic import grow_finger, take_impression
 from fpedge.synthetic.samples import endless_touches, sample_images
@@ -40,6 +42,12 @@ def prints_of(condition, count, folder=None):
 def tip_of(image, radius=52):
     rows, columns = np.ogrid[-180:180, -160:160]
     return np.where(np.hypot(rows, columns) < radius, image, np.percentile(image, 90)).astype("u1")
+
+
+def largest_poor_tip(image):
+    """Found by trying, since a fixed size is poor on one processor and usable on another."""
+    tips = (tip_of(image, radius) for radius in range(70, 30, -1))
+    return next(tip for tip in tips if 0 < Sample.read(tip).quality.score < POOR)
 
 
 @pytest.mark.parametrize(("condition", "hint"), [("dry", "Press harder"), ("wet", "Wipe")])
@@ -80,8 +88,8 @@ def test_a_misplaced_finger_is_told_where_to_go(cli, shift, hint):
 
 def test_a_poor_capture_can_match_but_never_fails(cli, finger):
     cli("enroll", "ann", *finger(1)[:4])
-    tips = [saved(f"{n}.png", tip_of(sample_images(n, 5)[4], r)) for n, r in ((1, 58), (2, 52))]
-    assert cli("quality", tips[0]).status == 3
+    tips = [saved(f"{n}.png", largest_poor_tip(sample_images(n, 5)[4])) for n in (1, 2)]
+    assert [cli("quality", tip).status for tip in tips] == [3, 3]
     rows = cli("verify", "--json", *tips, finger(2)[4]).objects
     assert [row["result"] for row in rows] == ["match", "retry", "no-match"]
     assert all(row["condition"] in CONDITIONS and row["quality"] > 0 for row in rows)

@@ -71,7 +71,9 @@ def export_run(
     generation = _generation(trained)
     ready = {form: Networks(generation, **networks) for form, networks in forms.items()}
     trials = {form: [run_trial(one, ready[form]) for one in datasets] for form in forms}
-    impostors = calibrate.impostors_in(datasets, ready["int8"])
+    # The int8 forms round differently, and the score must keep its promise on each.
+    int8 = [ready[form] for form in ("int8", "tflite") if form in ready]
+    impostors = [one for networks in int8 for one in calibrate.impostors_in(datasets, networks)]
     kin = checkpoints.require(run, "descriptor").get("generations", [])
 
     manifest = {

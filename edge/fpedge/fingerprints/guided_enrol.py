@@ -63,7 +63,8 @@ class Progress:
         counted = sum(1 if samples[n].quality.usable else 0.5 for n in linked)
         apart = linked[-1] < len(self.samples)
         self._good += sample.quality.usable and not apart
-        if not apart and self._adds_nothing(sample, covered):
+        links_others = len(linked) > len(self._linked) + 1
+        if not (apart or links_others) and self._adds_nothing(sample, covered):
             self._uncounted += 1
             return f"{NOTHING_NEW} {advice}"
         self._uncounted = self._uncounted + 1 if apart else 0
@@ -77,7 +78,7 @@ class Progress:
             return False
         if not self._small and self.counted < FEWEST:
             return False
-        return covered.area - self.coverage.area < NEW_SHARE * sample.template.texture.area
+        return covered.new < NEW_SHARE
 
     @property
     def done(self) -> float:

@@ -19,7 +19,7 @@ Move = Literal["up", "down", "aside", "further", "across"]
 
 @dataclass(frozen=True)
 class Coverage:
-    area: float = 0.0  # pixels
+    new: float = 0.0  # the share of the last impression's skin that no other shows
     share: float = 0.0  # of a usual pad, up to 1
     move: Move | None = None  # of the finger from its last place, to show the most new skin
 
@@ -29,7 +29,21 @@ def coverage(placed: Sequence[Placed]) -> Coverage:
         return Coverage()
     pad = PAD * joined.period**2
     last = max(placed, key=lambda one: one.index)
-    return Coverage(joined.area, min(joined.area / pad, 1), _best_move(joined, pad, last))
+    return Coverage(
+        _new_share(last, placed), min(joined.area / pad, 1), _best_move(joined, pad, last)
+    )
+
+
+def _new_share(last: Placed, placed: Sequence[Placed]) -> float:
+    """Cell by cell, since a joined texture's area grows by its rim with any shift at all."""
+    touch = last.template.texture
+    assert touch
+    skin = last.alignment.move(touch.places[touch.clarity > 0])[0]
+    shown = np.zeros(len(skin), bool)
+    for other in placed:
+        if other is not last and (texture := other.template.texture):
+            shown |= texture.sample(texture.clarity, other.alignment.move_back(skin)[None])[0] > 0
+    return float(1 - shown.mean())
 
 
 def _best_move(joined: Texture, pad: float, last: Placed) -> Move:
