@@ -15,7 +15,7 @@ from fpedge.recognition.scoring import Scorer
 from fpedge_sensors.errors import NoFingerError
 
 FEWEST, FEWEST_IF_SMALL = 4, 8  # touches that count
-NEW_SHARE = 0.06  # of a small touch that must be new skin, for it to count
+NEW_SHARE = 0.02  # of a small touch that must be new skin, for it to count
 MOST_UNCOUNTED = 6  # touches in a row that do not count; then what there is must do
 TOUCHES_AN_IMPRESSION = 3  # before an enrolment gives up
 
