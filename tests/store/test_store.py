@@ -1,14 +1,16 @@
 """What reaches the disk, and what happens when it is moved, damaged, tampered with or shared."""
 
+import gc
 import shutil
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
 
 import fpedge
-from fakes.doors import sql
+from fakes.doors import sql, usual_location
 from fpedge.fingerprints.search import Searcher
 from fpedge.store import Location, Record
 
@@ -216,3 +218,14 @@ def test_the_threshold_keeps_the_odds_for_the_whole_store(finger, impressions):
     template = fpedge.extract(finger(0)[0]).to_bytes()
     searcher = Searcher.of(Record(str(n), "left-ring", "", (template,)) for n in range(impressions))
     assert impressions * 10 ** (-searcher.threshold / 10) == pytest.approx(1 / 50_000)
+
+
+def test_a_transaction_is_freed_when_it_ends(cli, request):
+    cli("people", "add", "ada")
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    with usual_location().open(write=True) as store:
+        store.save_person(store.new_person("ben"))
+    ended = weakref.ref(store)
+    del store
+    assert ended() is None

@@ -81,6 +81,7 @@ class Location:
                 _remember_damage(store)
                 store.commit(patience)
                 self.committed.update(store.changed_kinds())
+                store.forget_decoded()  # its cycles would keep all that was written in memory
         if write:
             logger.debug("committed %s", ", ".join(sorted(store.changed_kinds())) or "nothing")
         _report_damage(store, write)
