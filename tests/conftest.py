@@ -52,6 +52,9 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setattr("fpedge_sensors.usb.catalogue.attached", dict)
     monkeypatch.setattr("fpedge.system.paths.ROOT", home / "root")
     monkeypatch.setattr("fpedge_sensors.gpio.ROOT", home / "root")
+    # `serve` sets these for good, and every later test in this process would be slowed by them.
+    monkeypatch.setattr("fpedge.door.heap.curb_fragmentation", lambda: None)
+    monkeypatch.setattr("fpedge.system.swap.lock_memory", lambda: None)
     boards.load_stand_in()
     monkeypatch.chdir(tmp_path)
     return home

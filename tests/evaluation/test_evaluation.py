@@ -133,3 +133,20 @@ def test_conditions_reach_the_images(cli, folder):
 
     assert failures("--rotate", 180, "--scale", 0.8, "--crop", 192, "--bits", 4) == 0
     assert failures("--crop", 48, "--off-centre", 20) == 12
+
+
+def test_early_looks_are_counted_beside_whole_frames(cli, folder):
+    # A name of its own makes one impression a stranger whom every look matches.
+    next(folder.glob("0_*.png")).rename(folder / "9_0.png")
+    (report,) = cli("eval", folder, "--as-reader", "r307", "--residue", 2, "--json").objects
+    counts = {name: one["observed"]["70"] for name, one in report["tail"]["false_matches"].items()}
+    assert counts["best_early_look_with_no_margin"] == counts["all_looks_together"] == 2
+    alone = report["residue"]["alone"]
+    assert (alone["trials"], alone["opened"], alone["opened_early"]) == (2, 0, 0)
+
+
+def test_eval_audits_proxies_on_request(cli, finger, folder):
+    for path in (path for number in range(4) for path in finger(number)[3:]):
+        shutil.copy(path, folder)
+    (report,) = cli("eval", folder, "--proxies", "--no-tail", "--json").objects
+    assert report["proxies"]["kept"]["best_match_score"] < 47

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fpedge.evaluation.dataset import read_dataset, run_trial
+from fpedge.evaluation.proxy_audit import audit_proxies
+from fpedge.inference.loading import current_manifest, current_networks
 from fpedge.proxy import glyphs, hfom
 from fpedge.synthetic.samples import sample_images
 
@@ -49,9 +52,9 @@ def test_every_enrolment_has_a_proxy_that_opens_nothing(cli, finger, blank, impr
     assert cli("proxy", "ann", "-o", blank).status == cli("proxy", "eve").status == 4
 
 
-def test_the_papers_map_tells_its_finger_and_ours_does_not(cli, shared):
-    folder = shared("data/uareu")
-    found = cli("eval", "--json", "--no-tail", "--proxies", folder).objects[0]["proxies"]
+def test_the_papers_map_tells_its_finger_and_ours_does_not(shared):
+    trial = run_trial(read_dataset(shared("data/uareu")), current_networks())
+    found = audit_proxies(trial, current_manifest())
     paper, kept = ([v for k, v in found[one].items() if "eer" in k] for one in ("paper", "kept"))
     assert max(paper) < 0.42 < min(kept)
     assert found["kept"]["best_match_score"] < 47

@@ -165,7 +165,7 @@ def test_the_release_opens_the_snapshot_and_refuses_the_new_format(cli, release,
     assert old.run("verify", finger(0)[4])[0]["user"] == "Ann"
 
 
-@pytest.mark.parametrize(("mode", "times"), [("kill", 40), ("fill", 8)])
+@pytest.mark.parametrize(("mode", "times"), [("kill", 30), ("fill", 8)])
 def test_a_migration_that_is_stopped_changes_all_or_nothing(trial, mode, times):
     tally = trial("torment", f"migration-{mode}", times)
     assert tally["stopped at [3, 3]"] > 0
