@@ -80,14 +80,15 @@ def study(
     findings.table("The best of the 54, and the paper's network tuned from end to end", rows)
 
     tested = splits["person"][1]
-    findings.table(
-        "Each finger, split by person",
-        [
-            {"Finger": str(finger), **audit.scored(answers["person"][own], tested[own])}
-            for finger in np.unique(prints.fingers)
-            if len(set(prints.female[tested[own := prints.fingers[tested] == finger]])) > 1
-        ],
-    )
+    rows = []
+    for finger in np.unique(prints.fingers):
+        own = prints.fingers[tested] == finger
+        sexes = prints.female[tested[own]]
+        if sexes.any() and not sexes.all():
+            rows.append(
+                {"Finger": str(finger), **audit.scored(answers["person"][own], tested[own])}
+            )
+    findings.table("Each finger, split by person", rows)
     _plot_attention(findings, networks["person"], prints.pictures[tested], prints.female[tested])
     leakage.study(audit, findings, sets, splits["person"], answers["person"])
 
