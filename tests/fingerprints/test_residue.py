@@ -1,18 +1,23 @@
 """What lay on the sensor before a touch opens nothing, and is never enrolled."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
+import fpedge
 from fakes.doors import usual_location
 from fpedge.access.events import Kind
 from fpedge.admin.enrolment import Request, enrol
 from fpedge.door.decider import Decider
 from fpedge.door.recorder import Recorder
 from fpedge.evaluation.residue_trials import residue, under_touch
+from fpedge.fingerprints.recent_frames import RecentFrames
 from fpedge.fingerprints.sample import Sample
-from fpedge.store import Location
-from fpedge.store.touches import TOUCH
+from fpedge.inference.loading import current_manifest
+from fpedge.store import Location, Record, Repository
+from fpedge.store.touches import TOUCH, add_touch
 from fpedge.synthetic.sampler import Sampler
 from fpedge.synthetic.samples import sample_images
 from fpedge_sensors.reader import Capture
@@ -148,3 +153,21 @@ def test_a_touch_is_remembered_whatever_it_was_for(cli, ann, finger, touch, comm
     with simulate("gt511", ANN[8 - touches :]) as module:
         cli(*command.split(), "--reader", module.port)
     assert touch(faint(ANN[7], 0.35))["result"] == "retry"
+
+
+def test_touches_that_could_not_be_stored_are_not_pushed_out_by_those_that_were():
+    """As while the disk is full: the store keeps its old touches, and newer ones wait in memory."""
+    store, recent, images = Repository.in_memory(), RecentFrames("reader"), sample_images(1, 2)
+    store.write_record(
+        record := Record("ann", "right-index", "", (fpedge.extract(images[0]).to_bytes(),))
+    )
+    earlier = Sample.read(images[0])
+    for number in range(600):
+        touch = recent.credit(replace(earlier, digest=f"{number}", head=f"h{number}"), record.key)
+        if number < 300:
+            add_touch(store, "reader", touch)
+    recent.credit(replace(Sample.read(images[1]), digest="last"), record.key)
+    left = (255 - 0.3 * (255 - images[1])).astype(np.uint8)
+    for _ in range(20):
+        recent.follow(store)
+    assert recent.screen(Capture(left, 500, "optical", left), [current_manifest()]).quality.fault

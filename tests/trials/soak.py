@@ -14,7 +14,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections import Counter
+from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -86,6 +86,7 @@ def listen(service):
 def visit(number):
     plug, rng, chance = plugs[number], np.random.default_rng(number), random.Random(number)
     heard, last, failures = answers[f"Door, {plug.path.name}"], None, 0
+    history = deque(maxlen=10)
     while (turn := next(turns)) < TOUCHES:
         (kind,) = chance.choices(list(VISITORS), VISITORS.values())
         if last is None or failures >= 4:  # at this pace, a pause would swallow hundreds
@@ -106,7 +107,11 @@ def visit(number):
         tally.update([kind, f"{kind} {outcome}"])
         tally["opened early"] += opened and is_early
         failures = 0 if opened else failures + (outcome == "unknown")
-        tally["wrong openings"] += opened and (kind, row["user"]) != ("owner", str(who))
+        is_wrong = opened and (kind, row["user"]) != ("owner", str(who))
+        tally["wrong openings"] += is_wrong
+        history.append((turn, kind, outcome, "early" if is_early else "whole"))
+        if is_wrong:
+            print(f"{row} after {list(history)}", file=sys.stderr)
 
 
 def touch(plug, frame, heard):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from fpedge_sensors.reader import Capture
 
 OWNED, UNOWNED = SLOTS, 4  # touches of enrolled fingers, and frames of anything else
-DIGESTS = 640  # more than the store holds, or those that fell out would seem new
+DIGESTS = 640  # that are kept of this process's own frames, two for each
 HEAD_EDGES, EDGE = 1500, 8  # a frame's head ends after so many steps of so many grey levels
 # In the top of a frame, ridges count only if they are about as bold as this reader's touches are.
 LEAST_BOLDNESS, USUAL_LEVEL, MOST_FAINT = 0.4, 100, 0.5
@@ -52,15 +52,17 @@ class RecentFrames:
         self._unowned: deque[_Frame] = deque(maxlen=UNOWNED)
         self._shown: deque[str] = deque(maxlen=DIGESTS)
         self._matched: deque[str] = deque(maxlen=DIGESTS)
+        self._stored: set[str] = set()  # all that the store held at the last `follow`
 
     def follow(self, store: Repository) -> None:
         """Take in the touches that other processes have stored."""
-        known = set(self._matched)
-        for touch in read_touches(store, reader_name(self._identity)):
+        known = self._stored.union(self._matched)
+        touches = read_touches(store, reader_name(self._identity))
+        self._stored = {digest for touch in touches for digest in touch.digests}
+        for touch in touches:
             if touch.record and touch.digests[-1] not in known:
                 trace = Trace(Template.from_bytes(touch.template), touch.strengths)
                 self._owned.append(_Frame(touch.digests[-1], trace, touch.record, touch.cut_short))
-            self._matched += [digest for digest in touch.digests if digest not in known]
 
     def screen(self, capture: Capture, manifests: Sequence[Manifest]) -> Sample:
         """The frame, less whatever was on the sensor before this touch."""
@@ -68,7 +70,7 @@ class RecentFrames:
         sample = Sample.of(load_scan(capture.image, capture.dpi), digest=digest)
         sample = replace(sample, head=_head_digest(capture.raw))
         # A folder starts from its first file each time that it is opened.
-        repeated = digest in self._shown or bool(self._identity and digest in self._matched)
+        repeated = digest in self._shown or bool(self._identity and self._was_enrolled(digest))
         if not len(sample.template.rows):
             self._note(sample, _whatever_is_in(sample.scan))
             return sample
@@ -91,7 +93,7 @@ class RecentFrames:
         It is stricter than `screen`, which sees a frame's boldest ridges and knows it undamaged.
         """
         head = _head_digest(top.raw)
-        if not head or head in self._shown or head in self._matched:
+        if not head or head in self._shown or self._was_enrolled(head):
             return None
         sample = Sample.of(load_scan(top.image, top.dpi))
         if sample.quality.fault:
@@ -130,6 +132,10 @@ class RecentFrames:
         return StoredTouch(
             record, _digests(sample), template, sample.trace.strengths, cut_short=sample.cut_short
         )
+
+    def _was_enrolled(self, digest: str) -> bool:
+        """Whether it is that of an enrolled finger's touch, in any process."""
+        return digest in self._stored or digest in self._matched
 
     def _recent(self) -> list[_Frame]:
         """The frames whose residue may be as bold as they were."""
