@@ -12,12 +12,13 @@ from fpedge.access.events import Kind
 from fpedge.admin.enrolment import Request, enrol
 from fpedge.door.decider import Decider
 from fpedge.door.recorder import Recorder
+from fpedge.errors import FpedgeError
 from fpedge.evaluation.residue_trials import residue, under_touch
 from fpedge.fingerprints.recent_frames import RecentFrames
 from fpedge.fingerprints.sample import Sample
 from fpedge.inference.loading import current_manifest
 from fpedge.store import Location, Record, Repository
-from fpedge.store.touches import TOUCH, add_touch
+from fpedge.store.touches import TOUCH, StoredTouch, add_touch
 from fpedge.synthetic.sampler import Sampler
 from fpedge.synthetic.samples import sample_images
 from fpedge_sensors.reader import Capture
@@ -171,3 +172,12 @@ def test_touches_that_could_not_be_stored_are_not_pushed_out_by_those_that_were(
     for _ in range(20):
         recent.follow(store)
     assert recent.screen(Capture(left, 500, "optical", left), [current_manifest()]).quality.fault
+
+
+def test_a_stored_touch_that_cannot_be_read_is_never_passed_over():
+    store, recent = Repository.in_memory(), RecentFrames("reader")
+    store.write_record(record := Record("ann", "", "", (fpedge.extract(ANN[0]).to_bytes(),)))
+    add_touch(store, "reader", StoredTouch(record.key, ("digest",), b"no template"))
+    for _ in range(2):
+        with pytest.raises(FpedgeError):
+            recent.follow(store)

@@ -58,11 +58,12 @@ class RecentFrames:
         """Take in the touches that other processes have stored."""
         known = self._stored.union(self._matched)
         touches = read_touches(store, reader_name(self._identity))
-        self._stored = {digest for touch in touches for digest in touch.digests}
         for touch in touches:
             if touch.record and touch.digests[-1] not in known:
                 trace = Trace(Template.from_bytes(touch.template), touch.strengths)
                 self._owned.append(_Frame(touch.digests[-1], trace, touch.record, touch.cut_short))
+        # Last, so that a touch which cannot be read is an error every time, and not only once.
+        self._stored = {digest for touch in touches for digest in touch.digests}
 
     def screen(self, capture: Capture, manifests: Sequence[Manifest]) -> Sample:
         """The frame, less whatever was on the sensor before this touch."""
@@ -70,7 +71,7 @@ class RecentFrames:
         sample = Sample.of(load_scan(capture.image, capture.dpi), digest=digest)
         sample = replace(sample, head=_head_digest(capture.raw))
         # A folder starts from its first file each time that it is opened.
-        repeated = digest in self._shown or bool(self._identity and self._was_enrolled(digest))
+        repeated = digest in self._shown or bool(self._identity and self._matched_before(digest))
         if not len(sample.template.rows):
             self._note(sample, _whatever_is_in(sample.scan))
             return sample
@@ -93,7 +94,7 @@ class RecentFrames:
         It is stricter than `screen`, which sees a frame's boldest ridges and knows it undamaged.
         """
         head = _head_digest(top.raw)
-        if not head or head in self._shown or self._was_enrolled(head):
+        if not head or head in self._shown or self._matched_before(head):
             return None
         sample = Sample.of(load_scan(top.image, top.dpi))
         if sample.quality.fault:
@@ -133,8 +134,8 @@ class RecentFrames:
             record, _digests(sample), template, sample.trace.strengths, cut_short=sample.cut_short
         )
 
-    def _was_enrolled(self, digest: str) -> bool:
-        """Whether it is that of an enrolled finger's touch, in any process."""
+    def _matched_before(self, digest: str) -> bool:
+        """Whether a frame with that digest has shown an enrolled finger, in any process."""
         return digest in self._stored or digest in self._matched
 
     def _recent(self) -> list[_Frame]:
