@@ -15,6 +15,18 @@ class InputError(FpedgeError, ValueError):
     """An image, array, template, name or setting is not valid."""
 
 
+class NotFoundError(InputError):
+    """No person, group, schedule or the like has that name."""
+
+
+class ForbiddenError(FpedgeError):
+    """Whoever asks may look after people, but may not run the door."""
+
+
+class RefusedError(FpedgeError):
+    """The door cannot do that as it now is, as in a lockdown."""
+
+
 class ModelError(FpedgeError):
     """The networks are missing or damaged, or do not fit a template."""
 

@@ -2,8 +2,8 @@
 
 from html.parser import HTMLParser
 
+from fpedge.web.app import make_app
 from fpedge.web.owner import Shared
-from fpedge.web.server import make_app
 
 
 class Visitor:

@@ -18,8 +18,8 @@ from selenium.webdriver.support.select import Select
 
 from fakes.doors import Hands, eventually, free_port, running_door
 from fpedge.admin.page import digest
+from fpedge.web.app import make_app
 from fpedge.web.owner import Shared
-from fpedge.web.server import make_app
 
 PASSWORD, NASTY = "correct horse", '<img src=x onerror="alert(1)">&'
 ANN, BEN, STRANGER = 1, 2, 3
@@ -156,9 +156,12 @@ def session(door):
     return cookie, re.search(r'name="token" value="(.*?)"', page)[1]
 
 
+OPEN_TO_ALL = ("display.screen", "display.state", "static")
+
+
 def test_every_part_of_the_owners_view_needs_the_password(door):
     rules = list(make_app(Shared(door.service), [], True).url_map.iter_rules())
-    guarded = [rule for rule in rules if rule.endpoint not in ("screen", "state", "static")]
+    guarded = [rule for rule in rules if rule.endpoint not in OPEN_TO_ALL]
     for rule in (rule for rule in guarded if rule.endpoint != "owner.login"):
         for form in [None] * ("GET" in rule.methods) + [{"name": NASTY}] * ("POST" in rule.methods):
             assert ask(door, rule.rule, form).headers["Location"] == "/owner/login"

@@ -21,6 +21,12 @@ class Kind(StrEnum):
     UNKNOWN = "unknown"
     PAUSED = "paused"
     HELD_OPEN = "held_open"
+    FORCED = "forced"
+    BELL = "bell"
+    WRONG_PIN = "wrong_pin"
+    RETRIES = "retries"  # someone keeps being asked to try again
+    FALLING = "falling"  # a finger's scores are
+    MODE = "mode"  # the door itself has gone into one
     FAULT = "fault"
     MENDED = "mended"
     STARTED = "started"
@@ -32,6 +38,10 @@ class Kind(StrEnum):
     ACCESS = "access"
     SCHEDULE = "schedule"
     GROUP = "group"
+    HOLIDAY = "holiday"
+    DOOR = "door"  # a hold, a lockdown or a door's rule was set or ended
+    TOKEN = "token"
+    ACCOUNT = "account"
     PAIRED = "paired"
     PAGE = "page"
     EXPORTED = "exported"
@@ -59,6 +69,7 @@ class Event(Struct, frozen=True, array_like=True, gc=False):
     detail: str | None = None
     number: int = 0  # given when it is written
     person: str | None = None  # their key, by which the entry follows a rename
+    output: str | None = None  # unless it is the main one
 
     @classmethod
     def at(

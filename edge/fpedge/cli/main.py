@@ -33,7 +33,7 @@ COMMANDS = {  # each one's module and function
     "list": "enroll.list_fingers",
     "log": "log.log",
     "model": "model.model",
-    "page": "serve.page",
+    "page": "page.page",
     "people": "people.people",
     "proxy": "export.proxy",
     "quality": "quality.quality",

@@ -12,7 +12,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from fpedge.access.model import EVERYWHERE, Group, Person, Rules, Schedule, Suspension
-from fpedge.errors import InputError, LostError
+from fpedge.errors import LostError, NotFoundError
 from fpedge.recognition.finger_names import FINGERS
 from fpedge.store import settings, touches
 from fpedge.store.directory import DIRECTORY, PERSON, Directory, Label
@@ -72,7 +72,7 @@ class Contents(Entries):
 
     def require_person(self, who: str) -> Person:
         if not (person := self.find_person(who)):
-            raise InputError(f"{who} is not enrolled or added. `fpedge people` shows who is.")
+            raise NotFoundError(f"{who} is not enrolled or added. `fpedge people` shows who is.")
         return person
 
     def write_person(self, person: Person) -> None:

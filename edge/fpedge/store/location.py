@@ -34,6 +34,7 @@ class Location:
     keys: Keys
     settings: Mapping[str, Path] = field(default_factory=dict)  # files that a backup carries
     actor: str = ""
+    may_run_door: bool = True  # else whatever opens it or changes its mode is refused
     # Where there is no store: a change makes one, it is empty, or a missing folder is an error.
     if_absent: Literal["create", "empty", "error"] = "create"
     sharing: Callable[[Repository], Sharing] = no_sharing
@@ -154,6 +155,7 @@ class Location:
         """A store of the released format is migrated, in memory."""
         store = Repository(self.folder, self.keys, files, is_changing)
         store.actor, store.open_sharing = self.actor, self.sharing
+        store.may_run_door = self.may_run_door
         if store.format < VERSION:
             migrations.migrate_store(store)
         return store

@@ -40,6 +40,7 @@ def no_sharing(_store: Repository) -> Sharing:
 
 class Repository(Contents):
     actor = ""  # whom the log names for a change
+    may_run_door = True
     open_sharing: Callable[[Repository], Sharing] = staticmethod(no_sharing)
 
     @classmethod

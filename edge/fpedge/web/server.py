@@ -1,54 +1,21 @@
 """Serve the page: on loopback always, and on the LAN over TLS while the owner wants that."""
 
 import time
-from collections.abc import Collection
 from tempfile import TemporaryFile
 from threading import Thread
 from typing import Any
 
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 from cheroot.wsgi import Server
-from flask import Flask, redirect, render_template
-from flask.typing import ResponseReturnValue as Reply
-from werkzeug.exceptions import HTTPException
 
-from fpedge.access.events import Kind
 from fpedge.admin.page import host_names
 from fpedge.door.service import Service
-from fpedge.errors import EnrolmentError, InputError, explain
 from fpedge.store.settings import CERTIFICATE
-from fpedge.web import door_views, guard, people_views  # noqa: F401  (they add their routes)
-from fpedge.web.owner import Shared, owner
+from fpedge.web.app import LARGEST_REQUEST, make_app
+from fpedge.web.owner import Shared
 
-LARGEST_REQUEST = 1 << 15
 THREADS = 4
 RETRY_SECONDS = 10
-
-
-def make_app(shared: Shared, names: Collection[str], display: bool) -> Flask:
-    app, service = Flask(__package__), shared.service
-    app.extensions["fpedge"] = shared
-    app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
-    app.jinja_env.globals.update(service=service, shared=shared, events=list(Kind))
-    app.before_request(lambda: guard.require_own_site(names))
-    app.after_request(guard.add_headers)
-    app.register_blueprint(owner)
-
-    @app.get("/")
-    def screen() -> Reply:
-        return render_template("display.html") if display else redirect("/owner/")
-
-    if display:
-        app.add_url_rule("/state", "state", lambda: vars(service.message()))
-
-    @app.errorhandler(Exception)
-    def failure(error: Exception) -> Reply:
-        if isinstance(error, HTTPException):
-            return render_template("error.html", message=error.description), error.code or 500
-        status = 400 if isinstance(error, InputError | EnrolmentError) else 500
-        return render_template("error.html", message=explain(error)), status
-
-    return app
 
 
 class _Listener(Server):
