@@ -56,7 +56,7 @@ def test_it_ends_when_its_owner_leaves(cli, door, page, monkeypatch, logs_out):
         page.post("logout")
     else:
         monkeypatch.setattr("fpedge.web.enrolling.ABSENT_SECONDS", 1)
-    eventually(lambda: page.shared.enrolling.failed)
+    eventually(lambda: page.shared.enrolling.error)
     assert (door.touch(door.hand(ADA)), names(cli)) == ("opened", ["ada"])
 
 

@@ -2,8 +2,7 @@
 
 import io
 import time
-from dataclasses import dataclass, field, replace
-from threading import Lock
+from dataclasses import replace
 
 from flask import Blueprint, abort, current_app, g, redirect, render_template, request, send_file
 from flask import url_for as url
@@ -13,7 +12,7 @@ from fpedge.door.service import Service
 from fpedge.store import Location
 from fpedge.store.settings import PASSWORD
 from fpedge.web import guard
-from fpedge.web.enrolling import Enrolling
+from fpedge.web.enrolling import Enrolling, Enrolments
 from fpedge.web.sessions import Session, Sessions, Unsaved
 
 ACTOR = "the owner's view"
@@ -23,17 +22,15 @@ NOTHING_TO_SAVE = ("owner.logout", "owner.cancel_enrolment")
 owner = Blueprint("owner", __name__, url_prefix="/owner")
 
 
-@dataclass
 class Shared:
     """What the page on loopback and the one on the LAN have in common."""
 
-    service: Service
-    sessions: Sessions = field(default_factory=Sessions)
-    enrolling: Enrolling | None = None
-    starting: Lock = field(default_factory=Lock)  # an enrolment
+    def __init__(self, service: Service) -> None:
+        self.service, self.sessions, self.enrolments = service, Sessions(), Enrolments(service)
 
-    def under_way(self) -> Enrolling | None:
-        return self.enrolling if self.enrolling and not self.enrolling.ended else None
+    @property
+    def enrolling(self) -> Enrolling | None:
+        return self.enrolments.latest
 
 
 def shared() -> Shared:
@@ -64,6 +61,8 @@ def require_login() -> Reply | None:
     if not (session and session.is_open(g.password)):
         return _to_login(session)
     g.session, session.used = session, time.monotonic()
+    if (enrolling := shared().enrolling) and enrolling.starter is session:
+        enrolling.watch()
     if request.method == "POST" and not guard.has_token(session.token):
         abort(403, "This form is out of date, so nothing was saved. Load its page again.")
     return None
@@ -98,8 +97,8 @@ def offer_unsaved() -> Reply:
 
 @owner.post("/logout")
 def logout() -> Reply:
-    if (enrolling := shared().under_way()) and enrolling.session is g.session:
-        enrolling.cancelled = True
+    if (enrolling := shared().enrolments.under_way()) and enrolling.starter is g.session:
+        enrolling.cancel()
     shared().sessions.log_out(request.cookies[_cookie()])
     return redirect(url(".login"), 303)
 

@@ -17,13 +17,12 @@ from fpedge.access.model import EVERYWHERE, Person, generated_id
 from fpedge.access.names import BY_ID, clean_name, fold_name
 from fpedge.admin import export
 from fpedge.admin import people as admin
-from fpedge.admin.enrolment import Request, checked
+from fpedge.admin.enrolment import Request
 from fpedge.errors import InputError
 from fpedge.proxy.glyphs import picture
 from fpedge.recognition.finger_names import FINGERS, clean_finger
 from fpedge.store import Repository
 from fpedge.web import person_form
-from fpedge.web.enrolling import Enrolling
 from fpedge.web.owner import done, download, location, owner, shared
 
 SHOWN_PEOPLE = 60
@@ -96,7 +95,7 @@ def export_person() -> Reply:
 
 @owner.get("/enrol")
 def enrol_form() -> Reply:
-    if shared().under_way():
+    if shared().enrolments.under_way():
         return done(".enrolment")
     with location().open() as store:
         known = store.require_person(request.args["name"]) if "name" in request.args else None
@@ -122,12 +121,9 @@ def enrol() -> Reply:
             if changes.groups is UNSET and not store.starting_groups():
                 changes = replace_field(changes, groups=())
             wanted = replace(wanted, name=name, changes=changes, is_new=True)
-    worker = state.service.worker_for(form.get("reader")) or abort(400)
-    with state.starting:
-        if state.under_way():
-            return done(".enrolment", "This enrolment is under way. Finish or cancel it first.")
-        state.enrolling = Enrolling(checked(location(), wanted), g.session, state.service)
-        state.enrolling.start(location(), worker)
+    if state.enrolments.under_way():
+        return done(".enrolment", "This enrolment is under way. Finish or cancel it first.")
+    state.enrolments.start(location(), wanted, g.session, form.get("reader"))
     return done(".enrolment")
 
 
@@ -139,7 +135,7 @@ def enrolment() -> Reply:
 
 @owner.post("/enrolment")
 def cancel_enrolment() -> Reply:
-    (shared().enrolling or abort(404)).cancelled = True
+    (shared().enrolling or abort(404)).cancel()
     return done(".enrolment")
 
 
