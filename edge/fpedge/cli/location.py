@@ -28,12 +28,12 @@ def chosen_location(create: bool = False) -> Location:
         context.meta["location"] = location = _location()
         if (command := context.find_root().invoked_subcommand) != "restore":
             with suppress(StoreError, OSError):  # whatever opens the store next reports it
-                _prepare(location, command)
+                _prepare(location, command in ADMINISTERING and not context.meta.get("urgent"))
     chosen: Location = context.meta["location"]
     return replace(chosen, if_absent="create") if create else chosen
 
 
-def _prepare(location: Location, command: str | None) -> None:
+def _prepare(location: Location, may_wait: bool) -> None:
     """Complete a restore that was cut short, and have a desk catch up with its site."""
     from fpedge.store.settings import SETTINGS_FILE, STANDING
 
@@ -44,7 +44,7 @@ def _prepare(location: Location, command: str | None) -> None:
         from fpedge.admin.restore import write_settings_files
 
         write_settings_files(location)
-    if standing.desk and command in ADMINISTERING:
+    if standing.desk and may_wait:
         catch_up(location)
 
 

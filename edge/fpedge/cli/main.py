@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections import UserDict
+from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -13,8 +14,10 @@ import click
 from fpedge import __version__
 from fpedge.cli.options import backend_option, json_option, store_option
 from fpedge.cli.output import Output, Status, logging_to
+from fpedge.cli.progress import show_progress
 from fpedge.cli.site_sync import pass_on_changes
 from fpedge.errors import FpedgeError, UnusableCaptureError, explain
+from fpedge.system.progress import reporting_to
 from fpedge_sensors.errors import NoFingerError, ReaderError
 
 COMMANDS = {  # each one's module and function
@@ -45,6 +48,11 @@ COMMANDS = {  # each one's module and function
     "site": "site.site",
     "train": "train.train",
     "verify": "verify.verify",
+}
+COMMANDS |= {  # these move into the table as their modules arrive
+    name: f"{name}.{name}"
+    for name in ("account", "alarm", "display", "door", "holiday", "token")
+    if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py")
 }
 RARE_COLLECTIONS = 20_000  # objects; importing makes many, and none of them is garbage
 
@@ -81,7 +89,7 @@ def _pass_on(context: click.Context, /, status: Status | None) -> Status | None:
 def run(arguments: list[str]) -> int:
     output = Output()
     try:
-        with logging_to(output):
+        with logging_to(output), reporting_to(partial(show_progress, output)):
             status = fpedge.main(arguments, "fpedge", standalone_mode=False, obj=output)
         return status or Status.DONE
     except click.ClickException as error:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,10 @@ def _note_json(context: click.Context, _parameter: click.Parameter, wanted: bool
     context.obj.as_json |= wanted
 
 
+def _note_progress(context: click.Context, _parameter: click.Parameter, wanted: bool) -> None:
+    context.obj.with_progress |= wanted
+
+
 def _note_path(context: click.Context, parameter: click.Parameter, path: str | None) -> None:
     if path == "":  # an unset shell variable must not select the real store
         raise click.BadParameter("it is empty. Give a path.")
@@ -45,10 +50,15 @@ def _note_backend(context: click.Context, _parameter: click.Parameter, name: str
         context.with_resource(asking_for(VARIABLE, name))
 
 
+def json_option[Command: Callable[..., Any]](command: Command) -> Command:
+    """`--json`, and `--progress`, which only the help of `--json` mentions."""
+    flag = partial(click.option, is_flag=True, expose_value=False)
+    about = "One JSON object a line. With --progress, long jobs add lines of progress."
+    command = flag("--progress", callback=_note_progress, hidden=True)(command)
+    return flag("--json", callback=_note_json, help=about)(command)
+
+
 name_argument = click.argument("name", callback=checked_by(clean_name))
-json_option = click.option(
-    "--json", is_flag=True, expose_value=False, callback=_note_json, help="One JSON object a line."
-)
 store_option = click.option(
     "--store",
     metavar="FOLDER",

@@ -35,6 +35,7 @@ def _echo(text: str, to_errors: bool) -> None:
 @dataclass
 class Output:
     as_json: bool = False
+    with_progress: bool = False
     write: Callable[[str, bool], None] = _echo
 
     def result(self, fields: dict[str, Any], *lines: str) -> None:

@@ -8,7 +8,10 @@ from fpedge.errors import FpedgeError, require_extra
 if TYPE_CHECKING:
     from fpedge.store import Location
 
-ADMINISTERING = ("enroll", "list", "delete", "people", "group", "schedule", "backup")
+ADMINISTERING = (
+    *("enroll", "list", "delete", "people", "group", "schedule"),
+    *("holiday", "door", "backup"),
+)
 
 logger = logging.getLogger(__name__)
 

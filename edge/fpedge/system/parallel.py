@@ -1,4 +1,4 @@
-"""Spread work over every core, with a progress bar on standard error."""
+"""Spread work over every core, and report its progress."""
 
 import multiprocessing
 import os
@@ -11,7 +11,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import cv2
-from tqdm import tqdm
+
+from fpedge.system.progress import progress
 
 LARGEST_CHUNK = 16
 
@@ -34,9 +35,12 @@ def on_every_core[Item, Result](
 
 
 def as_they_come[Item, Result](
-    work: Callable[[Item], Result], items: Sequence[Item], title: str
+    work: Callable[[Item], Result], items: Sequence[Item], title: str | None
 ) -> Iterator[Result]:
-    """In order. `work` runs in forked processes, so only what it returns comes back."""
+    """In order. `work` runs in forked processes, so only what it returns comes back.
+
+    With no `title`, the caller reports the progress.
+    """
     cv2.setNumThreads(1)  # a child would wait for ever on threads that it does not inherit
     workers = max(min(core_count(), len(items)), 1)
     job = partial(_do, work, items)
@@ -47,7 +51,7 @@ def as_they_come[Item, Result](
     chunk = min(len(items) // (8 * workers) + 1, LARGEST_CHUNK)
     try:
         results = pool.map(job, range(len(items)), chunksize=chunk)
-        yield from tqdm(results, title, len(items), leave=False)
+        yield from progress(results, title, len(items), heavy=True) if title else results
     finally:
         pool.shutdown(cancel_futures=True)
 
