@@ -1,8 +1,11 @@
+import io
 import json
 import shutil
 import subprocess
 import sys
+import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,10 +14,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import fpedge
+from fpedge.inference import installed
 from fpedge.inference.backends import BACKENDS
-from fpedge.inference.manifest import SHIPPED
+from fpedge.inference.manifest import SHIPPED, read_manifest
 from fpedge.recognition.matcher import BATCH, Gallery, evidence_between
 from fpedge.synthetic.samples import sample_images
 
@@ -43,6 +48,49 @@ def test_a_path_and_its_array_give_one_template(finger):
     array = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
     assert fpedge.extract(path) == fpedge.extract(str(path)) == fpedge.extract(array, dpi=500)
     assert fpedge.extract(np.asfortranarray(array)) == fpedge.extract(array)
+
+
+def test_every_form_of_an_image_gives_one_template(finger):
+    data, picture = (path := finger(0)[0]).read_bytes(), Image.open(path)
+    picture.save(just_written := io.BytesIO(), "BMP")
+    colours = [picture.convert(mode) for mode in ("RGB", "RGBA", "LA")]
+    arrays = [*map(np.asarray, colours), cv2.imread(str(path))[..., ::-1]]
+    with (
+        path.open("rb") as file,
+        subprocess.Popen(["cat", path], stdout=subprocess.PIPE, bufsize=0) as cat,
+    ):
+        forms = [data, bytearray(data), memoryview(data), file, just_written, cat.stdout]
+        forms += [Image.open(path), *colours, *arrays, np.asarray(picture)[..., None]]
+        filters = list(warnings.filters)
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(fpedge.extract, forms)) == {fpedge.extract(path)}
+        assert (file.closed, warnings.filters) == (False, filters)
+    with pytest.raises(fpedge.InputError, match="closed"):
+        fpedge.extract(file)
+
+
+def test_a_pillow_image_keeps_its_resolution_and_is_left_as_it_was(images):
+    picture = Image.fromarray(images[0][0])
+    picture.info["dpi"], picture.getexif()[0x0112] = (600, 600), 6  # turned a quarter
+    template = fpedge.extract(picture)
+    assert (template.dpi, template.size) == (600, picture.size[::-1])
+    assert np.array_equal(picture, images[0][0])
+
+
+def test_an_endless_stream_is_refused():
+    with open("/dev/zero", "rb") as zeros, pytest.raises(fpedge.InputError, match="100 MB"):
+        fpedge.extract(zeros)
+
+
+def test_compare_follows_a_new_calibration_of_the_same_networks(templates, tmp_path):
+    mates = templates[0][:2]
+    before, models = fpedge.compare(*mates), shutil.copytree(SHIPPED, tmp_path / "models")
+    manifest = json.loads((models / "manifest.json").read_text())
+    for curve in ("curve", "rescored"):
+        manifest["calibration"][curve]["tail"] /= 2
+    (models / "manifest.json").write_text(json.dumps(manifest))
+    installed.push(read_manifest(models))
+    assert fpedge.compare(*mates) != before
 
 
 @pytest.mark.parametrize("degrees", [30, 90, 135, 180])
@@ -91,12 +139,17 @@ def test_any_part_of_a_print_at_any_resolution_gives_a_valid_template(images, ro
 @pytest.mark.parametrize(
     ("image", "cause"),
     [
-        (np.zeros((50, 50, 3), np.uint8), "shape"),
+        (np.zeros((3, 50, 50), np.uint8), "shape"),
         (np.zeros((50, 50)), "float64"),
         (np.zeros((0, 50), np.uint8), "at least one pixel"),
         (np.zeros((2001, 50), np.uint8), "4 inches"),
         ([[1, 2]], "list"),
         (None, "NoneType"),
+        (np.zeros((2001, 50, 3), np.uint8), "4 inches"),
+        (b"first.png", "not an image"),
+        (io.StringIO("P2"), "'rb'"),
+        (Image.new("L", (50, 2001)), "4 inches"),
+        (Image.new("L", (0, 0)), "at least one pixel"),
         ("nul\0.png", "path"),
     ],
 )

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from fpedge_sensors.errors import ReaderError
-from fpedge_sensors.folder import FolderReader
 from fpedge_sensors.memory import Memory
 from fpedge_sensors.reader import Capture, Info, Reader
 from fpedge_sensors.spec import Spec, parse_spec
@@ -30,6 +29,7 @@ def open_reader(spec: str | None = None, record: IO[str] | None = None) -> Reade
         wanted = _only_reader(wanted)
     reader = _open(wanted, memory, record)
     across, down = wanted.dpi or memory.dpi.get(reader.info.identity or "", (0, 0))
+    reader.is_simulated = wanted.kind == "sim"
     reader.true_dpi = (across, down) if across else None
     return reader
 
@@ -66,13 +66,18 @@ def _only_reader(wanted: Spec) -> Spec:
     return replace(wanted, kind=only.kind, place=only.place)
 
 
+def _line(spec: Spec) -> Line:
+    if spec.kind != "sim":
+        return Line(spec.place)
+    from fpedge_sensors.simulators.line import SimulatedLine
+
+    return SimulatedLine(spec.place)
+
+
 def _open(spec: Spec, memory: Memory, record: IO[str] | None) -> Reader:
-    if spec.kind == "sim":
-        raise ReaderError(
-            f"sim:{spec.place} is for commands. In a program, open the `port` of "
-            "`fpedge_sensors.simulators.simulate(MODEL, images)`."
-        )
     if spec.kind == "folder":
+        from fpedge_sensors.folder import FolderReader  # it brings Pillow, which a door never needs
+
         return FolderReader(Path(spec.place))
     transport: Any
     if spec.kind == "replay":
@@ -82,7 +87,7 @@ def _open(spec: Spec, memory: Memory, record: IO[str] | None) -> Reader:
         model, device = catalogue.choose(spec.place)
         transport, heading = Device(device), {"usb": model}
     else:
-        transport, heading = Line(spec.place), {"credentials": probe.credentials(spec, memory)}
+        transport, heading = _line(spec), {"credentials": probe.credentials(spec, memory)}
     with ExitStack() as on_failure:
         on_failure.callback(transport.close)
         if record and spec.kind != "replay":

@@ -56,6 +56,8 @@ class Capture:
 class Reader(ABC):
     info: Info
     true_dpi: tuple[float, float] | None = None  # measured or configured; overrides `info.dpi`
+    is_simulated = False  # by a `sim:` spec or `fpedge.testing`; no store pairs with it
+    touched_at = -math.inf  # by `time.monotonic`, until that finger is seen to lift
 
     def capture(
         self,
@@ -87,6 +89,7 @@ class Reader(ABC):
                     taken()
                     raw = self._fetch(Transfer(progress, offer if top else None))
                     dpi = self.true_dpi or self.info.dpi
+                    self.touched_at = time.monotonic()
                     return Capture.of(raw, dpi, self.info.sensor, self._idle())
             except DamagedImageError as error:
                 damage.append(error)
@@ -108,6 +111,7 @@ class Reader(ABC):
                     "If nothing touches the sensor, clean it and shade it from daylight."
                 )
             time.sleep(POLL_SECONDS)
+        self.touched_at = -math.inf
 
     def signal(self, signal: Signal) -> None:  # noqa: B027
         """Show `signal` on the reader's own light, if it has one."""

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 from fpedge_sensors.errors import ReaderError
 
 KINDS = ("serial", "usb", "folder", "replay", "sim")
+SIMULATED_FINGER = 2  # the generated finger that touches a `sim:` reader
 
 
 @dataclass(frozen=True)

@@ -46,12 +46,13 @@ COMMANDS = {  # each one's module and function
     "schedule": "groups.schedule",
     "serve": "serve.serve",
     "site": "site.site",
+    "token": "token.token",
     "train": "train.train",
     "verify": "verify.verify",
 }
 COMMANDS |= {  # these move into the table as their modules arrive
     name: f"{name}.{name}"
-    for name in ("account", "alarm", "display", "door", "holiday", "token")
+    for name in ("account", "alarm", "display", "door", "holiday")
     if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py")
 }
 RARE_COLLECTIONS = 20_000  # objects; importing makes many, and none of them is garbage

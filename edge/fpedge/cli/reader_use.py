@@ -3,27 +3,38 @@
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import click
 
+import fpedge_sensors
 from fpedge.cli.location import chosen_location, share_reader_memory, store_folder
+from fpedge.cli.options import checked_by
 from fpedge.cli.output import Output, describe_quality
 from fpedge_sensors.errors import NoFingerError, ReaderError
+from fpedge_sensors.spec import SIMULATED_FINGER as SIMULATED_FINGER
 
 if TYPE_CHECKING:
     from fpedge.fingerprints.touch import Prompt
     from fpedge_sensors import Reader
 
-SIMULATED_FINGER = 2
+
+def _known_model(spec: str) -> str:
+    if spec.startswith("sim:"):
+        from fpedge_sensors.simulators import model_named
+
+        model_named(spec.removeprefix("sim:").partition("?")[0])
+    return spec
+
 
 reader_option = click.option(
     "--reader",
     "spec",
     envvar="FPEDGE_READER",
     metavar="SPEC",
+    callback=checked_by(_known_model),
     help="A serial port, usb, a folder, or sim:r503.  [default: FPEDGE_READER, or the one found]",
 )
 yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
@@ -51,20 +62,9 @@ def chosen_reader(
         yield reader
 
 
-@contextmanager
-def plain_reader(spec: str | None, record: IO[str] | None = None) -> Iterator[Reader]:
-    from fpedge_sensors import open_reader
-
-    with ExitStack() as stack:
-        if spec and spec.startswith("sim:"):
-            from fpedge.synthetic.samples import endless_touches
-            from fpedge_sensors.simulators import MODELS, simulate
-
-            model = spec.removeprefix("sim:")
-            if model not in MODELS:
-                raise click.BadParameter(f"simulate one of {', '.join(MODELS)}.")
-            spec = stack.enter_context(simulate(model, endless_touches(SIMULATED_FINGER))).port
-        yield stack.enter_context(open_reader(spec, record))
+def plain_reader(spec: str | None, record: IO[str] | None = None) -> Reader:
+    """`open_reader`, with the drivers loaded only once it is called."""
+    return fpedge_sensors.open_reader(spec, record)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ def to_scan(image: Grey, resolution: Resolution) -> Scan:
     if image.ndim != 2 or image.dtype != np.uint8 or not image.size:
         raise InputError(
             f"the array has shape {image.shape} and type {image.dtype}. "
-            "Pass a 2-D uint8 array of grey levels with at least one pixel, or a file's path."
+            "Pass uint8 rows of grey levels, or of RGB or RGBA, with at least one pixel."
         )
     height, width = image.shape
     check_size(width, height, resolution)

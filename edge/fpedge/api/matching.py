@@ -1,6 +1,7 @@
-"""The public functions, on the installed networks."""
+"""Make and compare templates, on the installed networks."""
 
-from functools import cache
+import time
+from functools import lru_cache
 
 from fpedge.errors import InputError
 from fpedge.imaging.files import ImageSource, load_scan
@@ -12,9 +13,11 @@ from fpedge.recognition.template import Template
 
 __all__ = ["Template", "compare", "extract", "minutiae_record"]
 
+RECHECK_SECONDS = 0.002  # finding the networks in use takes a fifth as long as a comparison
+
 
 def extract(image: ImageSource, dpi: float | None = None) -> Template:
-    """The template of an image file, or of a 2-D uint8 array.
+    """The template of an image: a path, bytes, a file object, a Pillow image or a uint8 array.
 
     Without `dpi`, a file's own resolution is used if plausible, and otherwise 500.
     An image with no finger in it gives an empty template, which scores 0.
@@ -26,10 +29,11 @@ def compare(a: Template, b: Template) -> float:
     """-10 log10 of the chance that two different fingers look this alike: 40 is 1 in 10,000."""
     if not (isinstance(a, Template) and isinstance(b, Template)):
         raise InputError("compare takes two templates. Make them with fpedge.extract().")
-    return _scorer(a.generation, b.generation).between(a, b)
+    return _scorer(time.monotonic() // RECHECK_SECONDS, a.generation, b.generation).between(a, b)
 
 
-@cache  # finding the networks in use would take a third as long as a comparison
-def _scorer(*generations: str) -> Scorer:
+@lru_cache(maxsize=4)
+def _scorer(_moment: float, *generations: str) -> Scorer:
+    """Looked up anew each moment, so that it follows `fpedge model install`."""
     (manifest := current_manifest()).require_own(generations)
     return manifest.scorer
