@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+import time
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from fpedge.access.dates import local
 from fpedge.access.events import Event, Kind
@@ -14,9 +17,12 @@ from fpedge.access.model import Person
 from fpedge.admin.people import log_filter, profiles, record_fields
 from fpedge.errors import FpedgeError, InputError, require_extra
 from fpedge.store import Location, log
+from fpedge.store.log_search import at_place
 from fpedge.store.settings import STANDING
 
+EVERYTHING = log.Filter()
 COLUMNS = ("number", "time", "event", "user", "finger", "where", "detail")
+UNCERTAIN = "?"  # follows a time that the device was not sure of
 # Where a spreadsheet, splitting on any of the usual marks, would see a formula begin.
 _FORMULA = re.compile(r"(^|[,;\t\r\n])(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
 
@@ -27,27 +33,78 @@ class Found(NamedTuple):
     away: list[str]  # members of the site whose entries are not among them
 
 
+class Follower:
+    """Gives the log's new entries as they are written: those after a number, or from now on."""
+
+    def __init__(
+        self, location: Location, wanted: log.Filter = EVERYTHING, after: int | None = None
+    ) -> None:
+        self._location, self._wanted = location, wanted
+        self._stamp: object = None
+        self.cursor = location.read(log.newest_number) if after is None else after
+
+    def poll(self, size: int = 100) -> log.LogPage:
+        """It never waits, and opens an unchanged store only once a second."""
+        # Two commits within one tick of the file system share a stamp, so it lasts only a second.
+        stamp = self._location.stamp(), int(time.monotonic())
+        if stamp == self._stamp:
+            return log.LogPage([], [], False, self.cursor)
+        found = log_page(self._location, self._wanted, size, after=self.cursor)
+        self.cursor, self._stamp = found.cursor, None if found.more else stamp
+        return found
+
+
+def log_page(
+    location: Location,
+    wanted: log.Filter = EVERYTHING,
+    size: int = 100,
+    before: int | None = None,
+    after: int | None = None,
+) -> log.LogPage:
+    """One page of this store's log, as `log.page` gives it. It never holds up the door."""
+    return location.read(lambda s: log.page(s, log_filter(s, wanted), size, before, after))
+
+
 def search_log(location: Location, wanted: log.Filter, whole_site: bool = False) -> Found:
-    with location.open() as store:
-        wanted = log_filter(store, wanted)
-        if not whole_site:
-            return Found(*log.search(store, wanted), [])
+    """Every entry that matches. The whole log is checked for damage."""
+    if not whole_site:
+        return location.read(lambda s: Found(*log.search(s, log_filter(s, wanted)), []))
     require_extra("door", "a site", "paho")
     from fpedge.sync.operations import merged_log
 
-    return Found(*merged_log(location, wanted))
+    wanted = location.read(lambda store: log_filter(store, wanted))
+    if not wanted.where:
+        return Found(*merged_log(location, wanted))
+    # Only here does a place include its door's name, and a released door cannot search by place.
+    found = Found(*merged_log(location, replace(wanted, where=None, last=0)))
+    return found._replace(events=list(at_place(found.events, wanted.where))[-wanted.last :])
 
 
 def cells(event: Event) -> list[str]:
-    when = f"{local(datetime.fromisoformat(event.time)):%Y-%m-%d %H:%M:%S%z}"
-    shown = event.fields() | {"time": when if event.certain else f"{when}?"}
-    return [str(shown[column] or "") for column in COLUMNS]
+    """For `COLUMNS`, as a table shows them. Any output but the main one follows the place."""
+    when = local(datetime.fromisoformat(event.time))
+    shown = f"{when:%Y-%m-%d %H:%M:%S%z}{'' if event.certain else UNCERTAIN}"
+    where = f"{event.where or ''} ({event.output})".lstrip() if event.output else event.where
+    texts = event.event, event.user, event.finger, where, event.detail
+    return [str(event.number), shown, *(str(text or "") for text in texts)]
 
 
 def as_csv(events: Iterable[Event]) -> bytes:
+    """The first release's columns, and then the time as a spreadsheet reads it, and the output."""
+
+    def row(event: Event) -> list[str]:
+        own = cells(replace(event, output=None))
+        wall = own[1][: len("2000-01-01 00:00:00")]
+        return [*own, wall, "yes" if event.certain else "no", event.output or ""]
+
+    return csv_of([*COLUMNS, "local_time", "certain", "output"], map(row, events))
+
+
+def csv_of(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
     """With a byte order mark, without which Excel garbles accents."""
-    rows = ([_FORMULA.sub(r"\1'", cell) for cell in cells(event)] for event in events)
-    csv.writer(text := io.StringIO()).writerows([COLUMNS, *rows])
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(headings)
+    writer.writerows([_FORMULA.sub(r"\1'", cell) for cell in row] for row in rows)
     return text.getvalue().encode("utf-8-sig", "replace")
 
 

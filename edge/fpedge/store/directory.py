@@ -34,6 +34,10 @@ class Directory:
         for number in range(INDEXES):
             yield from self._page(number).items()
 
+    def keys_in(self, share: int) -> list[str]:
+        """Those of the people whose entries one index lists."""
+        return list(self._page(share))
+
     def label(self, key: str) -> Label | None:
         return self._page(share_of(key, INDEXES)).get(key)
 

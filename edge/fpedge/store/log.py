@@ -1,47 +1,65 @@
-"""Who opened what, and every change: numbered entries, in sealed pages.
+"""Who opened what, and every change: adding to the log, erasing from it, and expiring it.
 
-The store's authenticated list of pages is the log's chain. Without the key, no page can be
-changed, dropped or put back unnoticed; with it, a page can be rewritten to erase a person.
-The page that is being filled is kept apart, so that an entry does not rewrite that list.
+It also gives the names by which the rest of the program reads the log.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import timedelta
-from itertools import takewhile
 
-from msgspec import Struct, json
 from msgspec.structs import replace
 
-from fpedge.access.dates import iso
-from fpedge.access.events import SIGHTINGS, Event
-from fpedge.access.names import fold_name
+from fpedge.access.events import Event
 from fpedge.errors import LostError
-from fpedge.store import settings
+from fpedge.store import log_seen, settings
 from fpedge.store.clock import MARK, MARK_SECONDS, Clock
 from fpedge.store.contents import Contents
+from fpedge.store.log_pages import (
+    LOG,
+    PAGE,
+    Reading,
+    Tail,
+    number_after,
+    page_name,
+    page_numbers,
+    read_page,
+    write_page,
+)
+from fpedge.store.log_search import (
+    Filter,
+    LogPage,
+    all_events,
+    keys_named,
+    last_refusal,
+    names_in,
+    newest_number,
+    page,
+    search,
+)
+from fpedge.store.log_seen import last_seen
 from fpedge.store.settings import RECENT
 
-LOG = "log"  # the kind of a full page, and the name of the one that is being filled
-PAGE, MOST_PAGES = 25, 2000
+__all__ = [
+    "LOG",
+    "PAGE",
+    "Filter",
+    "LogPage",
+    "Tail",
+    "all_events",
+    "append",
+    "erase",
+    "expire",
+    "keys_named",
+    "last_refusal",
+    "last_seen",
+    "names_in",
+    "newest_number",
+    "page",
+    "page_name",
+    "search",
+    "write_page",
+]
 
-_PAGE = json.Decoder(list[Event])
-
-
-class Tail(Struct):
-    """The page that is being filled."""
-
-    number: int  # of the next entry
-    events: list[Event]
-
-
-class Filter(Struct, frozen=True):
-    user: str | None = None
-    events: tuple[str, ...] = ()
-    since: str | None = None  # ISO 8601, in UTC
-    until: str | None = None
-    last: int = 0  # only so many, the newest; 0 is all
-    person: str | None = None  # the key of `user`, where that name is someone's
+MOST_PAGES = 2000
 
 
 def append(store: Contents, events: Iterable[Event]) -> None:
@@ -54,49 +72,6 @@ def append(store: Contents, events: Iterable[Event]) -> None:
         tail.number += 1
     store.set_value(RECENT, LOG, tail)
     store.before_commit(LOG, lambda: _keep_time(store))
-
-
-def search(store: Contents, wanted: Filter) -> tuple[list[Event], list[str]]:
-    """The entries, oldest first, and the ranges of numbers that were tampered with."""
-    lost: list[str] = []
-    store.count_rows()
-    last = _last_expired(store)
-    events = [event for event in _events(store, lost) if event.number > last]
-    names = names_in(store, events)
-    keys = keys_named(store, names, wanted.user, wanted.person) if wanted.user else None
-    found = [
-        event
-        for event in events
-        if (keys is None or event.person in keys)
-        and (not wanted.events or event.event in wanted.events)
-        and (wanted.since or "") <= event.time < (wanted.until or "~")
-    ]
-    return [_renamed(event, names) for event in found[-wanted.last :]], lost
-
-
-def all_events(store: Contents) -> Iterator[Event]:
-    """Every entry that can be read, oldest first, those that are due to expire too."""
-    return _events(store, [])
-
-
-def names_in(store: Contents, events: Iterable[Event] | None = None) -> dict[str, str]:
-    """By key, everyone in the log: their name now, or their last one if they were deleted."""
-    logged = {e.person: e.user for e in events or all_events(store) if e.person and e.user}
-    labels = {key: store.directory.label(key) for key in logged}
-    return {key: label.name if label else logged[key] for key, label in labels.items()}
-
-
-def keys_named(store: Contents, names: dict[str, str], name: str, key: str | None) -> set[str]:
-    """Whose entries `name` stands for: the person with that key, and deleted namesakes."""
-    alike = {other for other, own in names.items() if fold_name(own) == fold_name(name)}
-    if key:
-        return {key} | {other for other in alike if not store.directory.label(other)}
-    return {other for other in alike if names[other].casefold() == name.casefold()} or alike
-
-
-def last_seen(store: Contents) -> dict[str, str]:
-    """By key, when each person's finger was last recognised here."""
-    return store.setting(settings.LAST_SEEN) | _sightings(all_events(store))
 
 
 def erase(store: Contents, keys: set[str]) -> int:
@@ -116,41 +91,30 @@ def erase(store: Contents, keys: set[str]) -> int:
         return replace(event, user=None, person=None, finger=None, detail="erased")
 
     count = sum(map(is_theirs, all_events(store)))
-    _change_pages(store, lambda events: list(map(erased, events)))
+    _change_pages(store, page_numbers(store), lambda events: list(map(erased, events)))
     if alarm := store.setting(settings.ALARM):
         store.set_setting(settings.ALARM, erased(alarm))
     if unsent := store.setting(settings.UNSENT_ALARMS):
         store.set_setting(settings.UNSENT_ALARMS, list(map(erased, unsent)))
-    if keys & (seen := store.setting(settings.LAST_SEEN)).keys():
-        store.set_setting(settings.LAST_SEEN, {k: at for k, at in seen.items() if k not in keys})
+    log_seen.forget(store, keys)
     store.drop_snapshots()
     return count
 
 
 def expire(store: Contents) -> None:
-    """Drop the entries that are too old, or too many."""
-    names, last = _names(store), _last_expired(store)
-    if len(names) > MOST_PAGES:
-        last = max(last, int(names[-MOST_PAGES]) - 1)
+    """Drop the entries that are too old, or too many. Who was last seen outlasts them."""
+    firsts, last = page_numbers(store), Reading(store).last_expired()
+    if len(firsts) > MOST_PAGES:
+        last = max(last, firsts[-MOST_PAGES] - 1)
+    if last or LOG in store.changed_kinds():
+        log_seen.take_in(store, last)
     if not last:
         return
-    before = last_seen(store)
-    for name in takewhile(lambda name: int(name) + PAGE - 1 <= last, names):
-        store.drop(LOG, name)
-    _change_pages(store, lambda events: [event for event in events if event.number > last])
-    logged = _sightings(all_events(store))
-    kept = {k: at for k, at in before.items() if k not in logged and store.directory.label(k)}
-    if kept != store.setting(settings.LAST_SEEN):
-        store.set_setting(settings.LAST_SEEN, kept)
-
-
-def write_page(store: Contents, events: list[Event]) -> None:
-    store.put(LOG, page_name(events[0].number), json.encode(events))
-
-
-def page_name(number: int) -> str:
-    """The name of the page that holds that entry: the number of its first."""
-    return str(number - (number - 1) % PAGE)
+    for first in firsts:
+        if first + PAGE - 1 <= last:
+            store.drop(LOG, str(first))
+    partly = [first for first in firsts if first <= last < first + PAGE - 1]
+    _change_pages(store, partly, lambda events: [e for e in events if e.number > last])
 
 
 def _keep_time(store: Contents) -> None:
@@ -163,36 +127,15 @@ def _keep_time(store: Contents) -> None:
             expire(store)
 
 
-def _last_expired(store: Contents) -> int:
-    """An entry with an uncertain time may only look old, unless no time since was trusted."""
-    clock = Clock.of(store)
-    mark, limit = clock.next_mark(), clock.now().time - timedelta(store.setting(settings.LOG_DAYS))
-    only_counted = mark.trusted_at is None or mark.trusted_at < limit.timestamp()
-    text = iso(limit)
-    old = takewhile(lambda event: event.time < text, all_events(store))
-    return max((event.number for event in old if event.certain or only_counted), default=0)
-
-
-def _events(store: Contents, lost: list[str]) -> Iterator[Event]:
-    """Oldest first. What fails authentication is described in `lost`."""
-    for name in _names(store):
-        try:
-            yield from _PAGE.decode(store.get(LOG, name) or b"[]")
-        except LostError:
-            lost.append(f"{int(name)} to {int(name) + PAGE - 1}")
-    try:
-        if tail := store.value(RECENT, LOG, Tail):
-            yield from tail.events
-    except LostError:
-        lost.append(f"{_after_the_pages(store)} to the last")
-
-
-def _change_pages(store: Contents, change: Callable[[list[Event]], list[Event]]) -> None:
-    for name in _names(store):
+def _change_pages(
+    store: Contents, firsts: list[int], change: Callable[[list[Event]], list[Event]]
+) -> None:
+    """Change the pages that begin at those numbers, and the one that is being filled."""
+    for first in firsts:
         with suppress(LostError):
-            events = _PAGE.decode(store.get(LOG, name) or b"[]")
+            events = read_page(store, first)
             if not (changed := change(events)):
-                store.drop(LOG, name)
+                store.drop(LOG, str(first))
             elif changed != events:
                 write_page(store, changed)
     tail = _tail(store)
@@ -202,27 +145,9 @@ def _change_pages(store: Contents, change: Callable[[list[Event]], list[Event]])
 
 def _tail(store: Contents) -> Tail:
     try:
-        return store.value(RECENT, LOG, Tail) or Tail(_after_the_pages(store), [])
+        return store.value(RECENT, LOG, Tail) or Tail(number_after(page_numbers(store)), [])
     except LostError:
-        store.put_lost(LOG, str(_after_the_pages(store)))
-        store.set_value(RECENT, LOG, tail := Tail(_after_the_pages(store), []))
+        first = number_after(page_numbers(store))
+        store.put_lost(LOG, str(first))
+        store.set_value(RECENT, LOG, tail := Tail(first + PAGE, []))
         return tail
-
-
-def _after_the_pages(store: Contents) -> int:
-    return int(names[-1]) + PAGE if (names := _names(store)) else 1
-
-
-def _names(store: Contents) -> list[str]:
-    return sorted(store.listed(LOG), key=int)
-
-
-def _sightings(events: Iterable[Event]) -> dict[str, str]:
-    return {e.person: e.time for e in events if e.person and e.event in SIGHTINGS}
-
-
-def _renamed(event: Event, names: dict[str, str]) -> Event:
-    name = names.get(event.person or "")
-    if name and event.user and name.casefold() != event.user.casefold():
-        return replace(event, user=name)
-    return event

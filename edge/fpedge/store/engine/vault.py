@@ -101,6 +101,10 @@ class Vault:
     def version(self, kind: str, name: str) -> int | None:
         return self.listed(index_of(kind, name)).get(name)
 
+    def index_version(self, index: str) -> int | None:
+        """A number that changes whenever an entry that it lists does; None until the commit."""
+        return None if index in self._changes else self._header.indexes.get(index, 0)
+
     def has(self, kind: str, name: str) -> bool:
         return name in self.listed(index_of(kind, name))
 

@@ -1,0 +1,118 @@
+"""Who came: each person's first and last entry on each day, by the clock on the wall."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fpedge.access.dates import iso, local, parse_end, parse_start
+from fpedge.access.events import Event, Kind
+from fpedge.admin.export import EVERYTHING, UNCERTAIN, csv_of, search_log
+from fpedge.store import Location, log
+
+COLUMNS = ("date", "user", "first", "last", "entries")
+
+
+class Attendance(Struct, gc=False):
+    """One person's openings on one day."""
+
+    day: date
+    user: str
+    person: str | None  # their key
+    earliest: str  # ISO 8601, in UTC
+    latest: str
+    first_certain: bool
+    last_certain: bool
+    entries: int = 1
+
+    @property
+    def first(self) -> datetime:
+        return local(datetime.fromisoformat(self.earliest))
+
+    @property
+    def last(self) -> datetime:
+        return local(datetime.fromisoformat(self.latest))
+
+    def fields(self) -> dict[str, object]:
+        """As programs see it."""
+        return {
+            "date": self.day.isoformat(),
+            "user": self.user,
+            "first": self.earliest,
+            "last": self.latest,
+            "first_certain": self.first_certain,
+            "last_certain": self.last_certain,
+            "entries": self.entries,
+        }
+
+    def cells(self, mark: str = UNCERTAIN) -> list[str]:
+        """For `COLUMNS`. The mark follows a time that the device was not sure of."""
+        first = f"{self.first.time()}{'' if self.first_certain else mark}"
+        last = f"{self.last.time()}{'' if self.last_certain else mark}"
+        return [self.day.isoformat(), self.user, first, last, str(self.entries)]
+
+
+class Summary(NamedTuple):
+    days: list[Attendance]  # by day, then by name
+    lost: list[str]  # ranges of entries that are damaged
+    away: list[str]  # members of the site whose entries are not among them
+
+
+def attendance(
+    location: Location, wanted: log.Filter = EVERYTHING, whole_site: bool = False
+) -> Summary:
+    """`wanted.events` is ignored, and `wanted.last` counts the summary's rows."""
+    openings = replace(wanted, events=(Kind.OPENED, Kind.RELOCKED), last=0)
+    events, lost, away = search_log(location, openings, whole_site)
+    return Summary(summarise(events)[-wanted.last :], lost, away)
+
+
+def summarise(events: Iterable[Event]) -> list[Attendance]:
+    rows: dict[tuple[date, str], Attendance] = {}
+    for day, event in _by_day(_entries(events)):
+        name, time, certain = event.user or "", event.time, event.certain
+        # A door of the first release gives no keys.
+        if not (row := rows.get(whose := (day, event.person or name.casefold()))):
+            rows[whose] = Attendance(day, name, event.person, time, time, certain, certain)
+            continue
+        row.entries += 1
+        if time < row.earliest:
+            row.earliest, row.first_certain = time, certain
+        if time >= row.latest:
+            row.latest, row.last_certain = time, certain
+    return sorted(rows.values(), key=lambda row: (row.day, row.user.casefold()))
+
+
+def as_csv(days: Iterable[Attendance]) -> bytes:
+    """Doubt has a column of its own, since a mark would turn a time into text."""
+    rows = (
+        [*one.cells(mark=""), "yes" if one.first_certain and one.last_certain else "no"]
+        for one in days
+    )
+    return csv_of([*COLUMNS, "certain"], rows)
+
+
+def _entries(events: Iterable[Event]) -> list[Event]:
+    """The openings for a person, less each one that was locked again at its reader."""
+    entries: list[Event | None] = []
+    latest: dict[tuple[str | None, str], int] = {}  # by place and person
+    for event in events:
+        if not event.user:
+            continue
+        if event.event is Kind.OPENED:
+            latest[event.where, event.user] = len(entries)
+            entries.append(event)
+        elif event.event is Kind.RELOCKED and (event.where, event.user) in latest:
+            entries[latest.pop((event.where, event.user))] = None
+    return list(filter(None, entries))
+
+
+def _by_day(events: Iterable[Event]) -> Iterator[tuple[date, Event]]:
+    day, start, end = date.min, "", ""
+    for event in events:
+        if not start <= event.time < end:
+            day = local(datetime.fromisoformat(event.time)).date()
+            start, end = iso(parse_start(str(day))), iso(parse_end(str(day)))
+        yield day, event
