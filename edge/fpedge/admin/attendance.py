@@ -1,6 +1,6 @@
 """Who came: each person's first and last entry on each day, by the clock on the wall."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -69,12 +69,17 @@ def attendance(
     return Summary(summarise(events)[-wanted.last :], lost, away)
 
 
-def summarise(events: Iterable[Event]) -> list[Attendance]:
-    rows: dict[tuple[date, str], Attendance] = {}
-    for day, event in _by_day(_entries(events)):
+def summarise(events: Sequence[Event]) -> list[Attendance]:
+    days: dict[date, dict[str, Attendance]] = {}
+    start = end = ""  # of the day at hand, which the next entry is most likely of too
+    for event in _entries(events):
         name, time, certain = event.user or "", event.time, event.certain
-        # A door of the first release gives no keys.
-        if not (row := rows.get(whose := (day, event.person or name.casefold()))):
+        if not start <= time < end:
+            day = local(datetime.fromisoformat(time)).date()
+            start, end = iso(parse_start(str(day))), iso(parse_end(str(day)))
+            rows = days.setdefault(day, {})
+        whose = event.person or name.casefold()  # a door of the first release gives no keys
+        if not (row := rows.get(whose)):
             rows[whose] = Attendance(day, name, event.person, time, time, certain, certain)
             continue
         row.entries += 1
@@ -82,7 +87,11 @@ def summarise(events: Iterable[Event]) -> list[Attendance]:
             row.earliest, row.first_certain = time, certain
         if time >= row.latest:
             row.latest, row.last_certain = time, certain
-    return sorted(rows.values(), key=lambda row: (row.day, row.user.casefold()))
+    return [
+        row
+        for day in sorted(days)
+        for row in sorted(days[day].values(), key=lambda row: row.user.casefold())
+    ]
 
 
 def as_csv(days: Iterable[Attendance]) -> bytes:
@@ -94,25 +103,17 @@ def as_csv(days: Iterable[Attendance]) -> bytes:
     return csv_of([*COLUMNS, "certain"], rows)
 
 
-def _entries(events: Iterable[Event]) -> list[Event]:
+def _entries(events: Sequence[Event]) -> list[Event]:
     """The openings for a person, less each one that was locked again at its reader."""
-    entries: list[Event | None] = []
-    latest: dict[tuple[str | None, str], int] = {}  # by place and person
-    for event in events:
-        if not event.user:
+    entries = []
+    relocked = set()  # places and people, whose last opening before this point does not count
+    for event in reversed(events):
+        if event.event is Kind.RELOCKED:
+            relocked.add((event.where, event.user))
+        elif event.event is not Kind.OPENED or not event.user:
             continue
-        if event.event is Kind.OPENED:
-            latest[event.where, event.user] = len(entries)
+        elif relocked and (event.where, event.user) in relocked:
+            relocked.remove((event.where, event.user))
+        else:
             entries.append(event)
-        elif event.event is Kind.RELOCKED and (event.where, event.user) in latest:
-            entries[latest.pop((event.where, event.user))] = None
-    return list(filter(None, entries))
-
-
-def _by_day(events: Iterable[Event]) -> Iterator[tuple[date, Event]]:
-    day, start, end = date.min, "", ""
-    for event in events:
-        if not start <= event.time < end:
-            day = local(datetime.fromisoformat(event.time)).date()
-            start, end = iso(parse_start(str(day))), iso(parse_end(str(day)))
-        yield day, event
+    return entries[::-1]

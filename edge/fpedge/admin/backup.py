@@ -33,14 +33,18 @@ def back_up(
     file: Path,
     show: Callable[[str | None, int], None],
     new_phrase: bool = False,
+    shown_phrase: str | None = None,
 ) -> list[str]:
-    """Returns what was too damaged to go in. `show` gets any new phrase, and the fingers' count."""
+    """Returns what was too damaged to go in. `show` gets any new phrase, and the fingers' count.
+
+    `shown_phrase` is a new phrase that the owner has already seen.
+    """
     with location.open(write=True) as store:  # a released store is upgraded first
         store.require_seal()
-        known = None if new_phrase else store.setting(settings.RECOVERY_KEY)
+        known = None if new_phrase or shown_phrase else store.setting(settings.RECOVERY_KEY)
         origin = store.origin
     is_released = _require_replaceable(file, origin)
-    words = None if known else phrase.new_phrase()
+    words = None if known else shown_phrase or phrase.new_phrase()
     recipient = phrase.public_key(words) if words else str(known)
     made = iso(datetime.now(UTC))
     with drafted(file) as draft, draft.open("wb") as output:

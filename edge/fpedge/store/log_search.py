@@ -1,6 +1,7 @@
 """Find entries of the log, by date, person, place and kind."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -112,32 +113,37 @@ def _matching(
 ) -> Iterator[Event]:
     # Damage among the oldest entries is no concern of a search that never reaches them.
     after = max(after, Reading(store).last_expired())
-    keys, kinds = _keys_wanted(store, reading, wanted, after), set(wanted.events)
     since, until = wanted.since or "", wanted.until or "~"
     period = (since, until) if wanted.since or wanted.until else None
-    if keys is not None and not keys:
-        return iter(())
-    found = (
-        event
-        for event in reading.events(after, before, backwards, _mentioning(keys or kinds), period)
-        if (keys is None or event.person in keys)
-        and (not kinds or event.event in kinds)
-        and since <= event.time < until
-    )
+    kinds = set(wanted.events)
+    found: Iterator[Event]
+    if wanted.user:
+        theirs = _of_name(store, reading, wanted.user, wanted.person, after)
+        theirs = [event for event in theirs if before is None or event.number < before]
+        found = reversed(theirs) if backwards else iter(theirs)
+    elif key := wanted.person:
+        pages = reading.events(after, before, backwards, _mentioning([key]), period)
+        found = (event for event in pages if event.person == key)
+    else:
+        found = reading.events(after, before, backwards, _mentioning(kinds), period)
+    if kinds:
+        found = (event for event in found if event.event in kinds)
+    if period:
+        found = (event for event in found if since <= event.time < until)
     return at_place(found, wanted.where) if wanted.where else found
 
 
-def _keys_wanted(store: Contents, reading: Reading, wanted: Filter, after: int) -> set[str] | None:
-    """None stands for everyone, and for nobody in particular."""
-    if not wanted.user:
-        return {wanted.person} if wanted.person else None
-    name = fold_name(wanted.user)
-    as_written = json.encode(name).decode()
-    pages = reading.events(after, mentions=lambda data: as_written in fold_name(data.decode()))
-    keys = {e.person for e in pages if e.person and e.user and fold_name(e.user) == name}
-    if not wanted.person:
-        keys.update(store.directory.named(wanted.user))
-    return keys_named(store, _names_of(store, reading, keys), wanted.user, wanted.person)
+def _of_name(
+    store: Contents, reading: Reading, name: str, key: str | None, after: int
+) -> list[Event]:
+    """The entries of whomever `keys_named` gives, oldest first. Only the log knows the deleted."""
+    folded, present = fold_name(name), {key} if key else set(store.directory.named(name))
+    is_alike = cache(lambda user: bool(user) and fold_name(user) == folded)
+    found = [e for e in reading.events(after) if e.person in present or is_alike(e.user)]
+    names = _names_of(store, reading, {event.person for event in found if event.person})
+    if (keys := keys_named(store, names, name, key)) - present:
+        found = list(reading.events(after, mentions=_mentioning(keys)))  # under other names too
+    return [event for event in found if event.person in keys]
 
 
 def _names_of(store: Contents, reading: Reading, keys: set[str]) -> dict[str, str]:
@@ -154,16 +160,13 @@ def _names_of(store: Contents, reading: Reading, keys: set[str]) -> dict[str, st
 
 
 def _renamed(store: Contents, reading: Reading, events: list[Event]) -> list[Event]:
-    logged = {(event.person, event.user) for event in events}
-    names = _names_of(store, reading, {key for key, user in logged if key and user})
-    changed = {
-        (key, user): names[key]
-        for key, user in logged
-        if key in names and user and names[key].casefold() != user.casefold()
-    }
-    if not changed:
-        return events
-    return [replace(e, user=n) if (n := changed.get((e.person, e.user))) else e for e in events]
+    """That list, with each person under their latest name."""
+    names = _names_of(store, reading, {event.person for event in events if event.person})
+    for place, event in enumerate(events):
+        name = names.get(event.person or "")
+        if name != event.user and name and event.user and name.casefold() != event.user.casefold():
+            events[place] = replace(event, user=name)
+    return events
 
 
 def _mentioning(words: Collection[str]) -> Callable[[bytes], bool] | None:
