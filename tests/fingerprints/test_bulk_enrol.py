@@ -26,7 +26,7 @@ def test_a_folder_of_people_is_enrolled_and_a_refusal_stops_nobody_else(cli, fin
     )
     outcome = cli("enroll", "--folder", "people", "--until", "2999-01-01", "--json")
     assert outcome.status == 4
-    assert "done" in outcome.err
+    assert "enrolling" in outcome.err
     assert [(row["user"], row["finger"], row["result"]) for row in outcome.objects] == [
         ("ben", "right-index", "enrolled"),
         ("Zoë Smith", "right-index", "enrolled"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import batched
 
 from msgspec import UNSET
 
@@ -20,6 +21,7 @@ from fpedge.fingerprints.touch import Guide, Prompt
 from fpedge.inference.loading import current_manifest
 from fpedge.store import Location, Repository
 from fpedge.store.records import record_key
+from fpedge.system.progress import counting
 from fpedge_sensors.reader import Reader
 
 LONGEST_CONSENT = 200
@@ -85,22 +87,32 @@ def enrol_all(
 ) -> Iterator[tuple[FingerImages, Enrolled | FpedgeError]]:
     """A finger that is refused does not stop the rest. Each is yielded once it is on the disk."""
     searcher = None
-    for done in range(0, len(fingers), BATCH):
-        batch = fingers[done : done + BATCH]
-        prepared = prepare_all(batch, dpi, f"{done} of {len(fingers)} done; next")
-        outcomes: list[Enrolled | FpedgeError] = []
-        with location.open(write=True) as store:
-            searcher = searcher or Searcher(store)
-            for one, enrolment in zip(batch, prepared, strict=True):
-                if isinstance(enrolment, FpedgeError):
-                    outcomes.append(enrolment)
-                    continue
-                request = replace(common, name=one.name, finger=one.finger)
-                try:
-                    outcomes.append(_save(store, searcher, request, enrolment))
-                except (EnrolmentError, InputError) as error:
-                    outcomes.append(error)
-        yield from zip(batch, outcomes, strict=True)
+    with counting("enrolling", len(fingers), heavy=True) as advance:
+        for batch in batched(fingers, BATCH, strict=False):
+            prepared = []
+            for enrolment in prepare_all(batch, dpi):
+                prepared.append(enrolment)
+                advance(1)
+            with location.open(write=True) as store:
+                searcher = searcher or Searcher(store)
+                outcomes = [
+                    _outcome(
+                        store, searcher, replace(common, name=one.name, finger=one.finger), made
+                    )
+                    for one, made in zip(batch, prepared, strict=True)
+                ]
+            yield from zip(batch, outcomes, strict=True)
+
+
+def _outcome(
+    store: Repository, searcher: Searcher, request: Request, made: Enrolment | FpedgeError
+) -> Enrolled | FpedgeError:
+    if isinstance(made, FpedgeError):
+        return made
+    try:
+        return _save(store, searcher, request, made)
+    except (EnrolmentError, InputError) as error:
+        return error
 
 
 def _save(store: Repository, searcher: Searcher, request: Request, made: Enrolment) -> Enrolled:

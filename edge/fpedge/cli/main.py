@@ -12,10 +12,10 @@ from typing import Any, NoReturn
 import click
 
 from fpedge import __version__
+from fpedge.admin.site_sync import pass_on_changes
 from fpedge.cli.options import backend_option, json_option, store_option
 from fpedge.cli.output import Output, Status, logging_to
 from fpedge.cli.progress import show_progress
-from fpedge.cli.site_sync import pass_on_changes
 from fpedge.errors import FpedgeError, UnusableCaptureError, explain
 from fpedge.system.progress import reporting_to
 from fpedge_sensors.errors import NoFingerError, ReaderError

@@ -46,6 +46,7 @@ def _lines(out: Output, title: str, total: int | None) -> Iterator[Advance]:
 def _bar(out: Output, job: Job) -> Iterator[Advance]:
     from tqdm import tqdm
 
+    tqdm.monitor_interval = 0  # or it would start a thread, and jobs fork
     write = out.write
 
     def write_over_bar(text: str, to_errors: bool) -> None:
@@ -54,7 +55,7 @@ def _bar(out: Output, job: Job) -> Iterator[Advance]:
         write(text, to_errors)
 
     delay = 0 if job.heavy else BAR_DELAY
-    with tqdm(desc=job.title, total=job.total, leave=False, delay=delay) as bar:
+    with tqdm(desc=job.title, total=job.total, leave=False, miniters=1, delay=delay) as bar:
         out.write = write_over_bar
         try:
             yield bar.update

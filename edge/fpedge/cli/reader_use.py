@@ -52,13 +52,10 @@ def chosen_reader(
     spec: str | None, record: IO[str] | None = None, enrolling: str | None = None
 ) -> Iterator[Reader]:
     """The reader, which a running service lets go of until the block ends."""
-    from fpedge.door.command_socket import Request, ask_service
+    from fpedge.door.borrowing import borrowed_reader
 
     share_reader_memory()
-    with (
-        ask_service(store_folder(), Request(spec or "auto", enrolling)) as lent,
-        plain_reader(lent.spec if lent else spec, record) as reader,
-    ):
+    with borrowed_reader(store_folder(), spec, enrolling, record) as reader:
         yield reader
 
 
@@ -129,9 +126,7 @@ def prompt(step: Prompt) -> None:
         if live:
             click.echo(f"\rReceiving {step.done:4.0%}\r", nl=False, err=True)
         return
-    place = f"Touch the sensor ({step.label})." if step.label else "Touch the sensor."
-    words = {"place": place, "lift": "Lift your finger."}
-    line = describe_quality(step.quality) if step.quality else words[step.kind]
+    line = describe_quality(step.quality) if step.quality else step.instruction
     line = f"{line} {step.advice}".rstrip()
     click.echo(("\033[K" if live else "") + line, err=True)
 

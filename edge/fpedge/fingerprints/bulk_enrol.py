@@ -1,6 +1,6 @@
 """Read a folder of people's images, and make their records on every core."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from fpedge.fingerprints.sample import Sample
 from fpedge.imaging.folders import SUFFIXES, label_of, visible_in
 from fpedge.inference.loading import current_manifest, current_networks
 from fpedge.recognition.finger_names import clean_finger
-from fpedge.system.parallel import on_every_core
+from fpedge.system.parallel import as_they_come
 
 LAYOUT = "Use NAME/IMAGE, NAME/FINGER/IMAGE, NAME_NUMBER.png or NAME_FINGER_NUMBER.png."
 
@@ -84,8 +84,8 @@ class Folder:
 
 
 def prepare_all(
-    fingers: Sequence[FingerImages], dpi: float | None, title: str
-) -> list[Enrolment | FpedgeError]:
+    fingers: Sequence[FingerImages], dpi: float | None
+) -> Iterator[Enrolment | FpedgeError]:
     """For each finger, its record, or why it has none."""
 
     def prepared(one: FingerImages) -> Enrolment | FpedgeError:
@@ -97,7 +97,7 @@ def prepare_all(
             return error
 
     current_networks()  # once, not in each process
-    return on_every_core(prepared, fingers, title)
+    return as_they_come(prepared, fingers, title=None)
 
 
 def _is_finger(text: str) -> bool:

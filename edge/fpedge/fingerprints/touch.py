@@ -19,6 +19,13 @@ class Prompt:
     coverage: float = 0.0  # the share of a usual finger pad that the touches so far have shown
     advice: str = ""  # where to place the finger next
 
+    @property
+    def instruction(self) -> str:
+        """What the person is to do, for the two kinds that ask something of them."""
+        if self.kind == "place":
+            return f"Touch the sensor ({self.label})." if self.label else "Touch the sensor."
+        return "Lift your finger." if self.kind == "lift" else ""
+
 
 WAITING = Prompt("waiting")  # about once a second; a guide may raise to give up
 

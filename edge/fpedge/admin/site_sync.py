@@ -1,4 +1,7 @@
-"""A command at a member of a site hears the others first, and tells them afterwards."""
+"""A command or a program at a member of a site hears the others first, and tells them afterwards.
+
+Neither step raises. Each logs a warning if it falls short, and returns that too.
+"""
 
 import logging
 from typing import TYPE_CHECKING
@@ -8,15 +11,10 @@ from fpedge.errors import FpedgeError, require_extra
 if TYPE_CHECKING:
     from fpedge.store import Location
 
-ADMINISTERING = (
-    *("enroll", "list", "delete", "people", "group", "schedule"),
-    *("holiday", "door", "backup"),
-)
-
 logger = logging.getLogger(__name__)
 
 
-def catch_up(location: Location) -> None:
+def catch_up(location: Location) -> str | None:
     """Hear what has changed. It is for a desk, which has no service to keep it in step."""
     try:
         require_extra("door", "a site", "paho")
@@ -25,15 +23,16 @@ def catch_up(location: Location) -> None:
         with caught_up(location, with_all=False):
             location.committed.clear()
     except FpedgeError as error:
-        logger.warning("%s This desk goes by what it last heard.", error)
+        return _warned(f"{error} This desk goes by what it last heard.")
+    return None
 
 
-def pass_on_changes(location: Location) -> None:
+def pass_on_changes(location: Location) -> str | None:
     """Tell the other members. The changes stand here whatever happens."""
     from fpedge.store.settings import STANDING
 
     if not location.read(lambda store: store.setting(STANDING)).in_site:
-        return
+        return None
     try:
         require_extra("door", "a site", "paho")
         from fpedge.sync.confirmations import UNCONFIRMED
@@ -41,7 +40,13 @@ def pass_on_changes(location: Location) -> None:
 
         with caught_up(location) as peer, location.open() as store:
             waiting = {door for one in store.setting(UNCONFIRMED) for door in one.doors}
-        if names := peer.own.member_list.names(waiting):
-            logger.warning("not yet confirmed by %s. See `fpedge site`.", ", ".join(names))
     except FpedgeError as error:
-        logger.warning("%s The change has not reached the doors: run `fpedge site sync`.", error)
+        return _warned(f"{error} The change has not reached the doors: run `fpedge site sync`.")
+    if names := peer.own.member_list.names(waiting):
+        return _warned(f"not yet confirmed by {', '.join(names)}. See `fpedge site`.")
+    return None
+
+
+def _warned(problem: str) -> str:
+    logger.warning("%s", problem)
+    return problem
