@@ -1,7 +1,7 @@
 """Who came: each person's first and last entry on each day, by the clock on the wall."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from fpedge.admin.export import EVERYTHING, UNCERTAIN, csv_of, search_log
 from fpedge.store import Location, log
 
 COLUMNS = ("date", "user", "first", "last", "entries")
+RELOCKING = timedelta(minutes=1)  # longer than any image takes to arrive after its opening
 
 
 class Attendance(Struct, gc=False):
@@ -65,20 +66,24 @@ def attendance(
 ) -> Summary:
     """`wanted.events` is ignored, and `wanted.last` counts the summary's rows."""
     openings = replace(wanted, events=(Kind.OPENED, Kind.RELOCKED), last=0)
+    if end := wanted.until:
+        openings = replace(openings, until=iso(datetime.fromisoformat(end) + RELOCKING))
     events, lost, away = search_log(location, openings, whole_site)
-    return Summary(summarise(events)[-wanted.last :], lost, away)
+    return Summary(summarise(events, end or "~")[-wanted.last :], lost, away)
 
 
-def summarise(events: Sequence[Event]) -> list[Attendance]:
+def summarise(events: Sequence[Event], until: str = "~") -> list[Attendance]:
     days: dict[date, dict[str, Attendance]] = {}
     start = end = ""  # of the day at hand, which the next entry is most likely of too
-    for event in _entries(events):
+    for event in _with_keys(_entries(events)):
         name, time, certain = event.user or "", event.time, event.certain
+        if time >= until:
+            continue
         if not start <= time < end:
             day = local(datetime.fromisoformat(time)).date()
             start, end = iso(parse_start(str(day))), iso(parse_end(str(day)))
             rows = days.setdefault(day, {})
-        whose = event.person or name.casefold()  # a door of the first release gives no keys
+        whose = event.person or name.casefold()
         if not (row := rows.get(whose)):
             rows[whose] = Attendance(day, name, event.person, time, time, certain, certain)
             continue
@@ -117,3 +122,14 @@ def _entries(events: Sequence[Event]) -> list[Event]:
         else:
             entries.append(event)
     return entries[::-1]
+
+
+def _with_keys(events: list[Event]) -> list[Event]:
+    """A door of the first release gives only names, so those take their keys from other doors."""
+    if all(event.person for event in events):
+        return events
+    keys = {(event.user or "").casefold(): event.person for event in events if event.person}
+    return [
+        event if event.person else replace(event, person=keys.get((event.user or "").casefold()))
+        for event in events
+    ]

@@ -72,7 +72,10 @@ def search_log(location: Location, wanted: log.Filter, whole_site: bool = False)
     require_extra("door", "a site", "paho")
     from fpedge.sync.operations import merged_log
 
-    wanted = location.read(lambda store: log_filter(store, wanted))
+    if key := wanted.person:  # a released door knows people only by name
+        wanted = replace(wanted, user=location.read(lambda store: store.directory.name(key)))
+    else:
+        wanted = location.read(lambda store: log_filter(store, wanted))
     if not wanted.where:
         return Found(*merged_log(location, wanted))
     # Only here does a place include its door's name, and a released door cannot search by place.

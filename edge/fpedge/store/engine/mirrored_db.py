@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from fpedge.errors import BusyError, StoreError
 from fpedge_sensors.files import drafted
@@ -124,7 +125,8 @@ def sweep_journals(folder: Path) -> None:
 def _connect(path: Path, patience: float | None) -> sqlite3.Connection:
     try:
         if patience is None:
-            return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
+            address = quote(bytes(path.absolute()))  # `as_uri` would import an HTTP client
+            return sqlite3.connect(f"file://{address}?mode=ro&immutable=1", uri=True)
         return sqlite3.connect(path.absolute(), timeout=patience, isolation_level=None)
     except sqlite3.Error as error:
         raise _unusable(error, path) from error
