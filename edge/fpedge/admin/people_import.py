@@ -1,6 +1,8 @@
 """Apply a roster: add the people who are new, and change those whom it lists."""
 
+import hashlib
 import sys
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
@@ -42,6 +44,21 @@ class Outcome(NamedTuple):
 class Imported(NamedTuple):
     outcomes: list[Outcome]
     describe: Callable[[Person], str]  # what they may now do, in plain words
+    questions: list[str]  # about what may be a mistake
+
+    def counts(self) -> Counter[str]:
+        """How many people had each result."""
+        return Counter(outcome.result for outcome in self.outcomes)
+
+    def digest(self, pause: Callable[[], None] = lambda: None) -> str:
+        """It is the same for a dry run and for an import that changes the same things."""
+        found = hashlib.sha256()
+        for one in self.outcomes:
+            pause()
+            if one.result in ("added", "changed"):
+                person = replace(one.person, key="") if one.result == "added" else one.person
+                found.update(json.encode((person, one.before), order="deterministic"))
+        return found.hexdigest()[:32]
 
 
 @dataclass
@@ -57,13 +74,22 @@ def import_people(
     whole_list: bool = False,
     dry_run: bool = False,
     confirmed: Collection[str] | Literal["all"] = (),
+    check: Callable[[Imported], None] = lambda _: None,
+    pause: Callable[[], None] = lambda: None,
 ) -> Imported:
-    """All rows are applied, or none. To go on after `Unconfirmed`, pass its questions back."""
+    """All rows are applied, or none. To go on after `Unconfirmed`, pass its questions back.
+
+    `check` sees the result before it is saved, and may refuse. `pause` is called between rows.
+    """
     with location.open(write=not dry_run) as store:
-        outcomes, questions, keys = [], [], _match(store, roster)
+        outcomes, questions, keys = [], [], _match(store, roster, pause)
         known = {key for key in keys if key}
-        absent = [_absent(store, one, whole_list) for one in store.people(but=known)]
+        absent = []
+        for person in store.people(but=known):
+            pause()
+            absent.append(_absent(store, person, whole_list))
         for row, key in zip(roster.rows, keys, strict=True):
+            pause()
             before = store.person(key) if key else None
             try:
                 after = _apply(store, row, before, whole_list)
@@ -79,10 +105,11 @@ def import_people(
         share = (len(known) + len(absent)) / ONE_IN
         if count and (not known or count >= MANY or count > max(1, share)):
             questions.append(f"Suspend {count} person(s) who are not in {roster.source}?")
+        describe = partial(describe_access, rules=store.rules(), now=store.now)
+        check(imported := Imported(outcomes + absent, describe, questions))
         if not dry_run and confirmed != "all" and not {*questions} <= {*confirmed}:
             raise Unconfirmed(questions)
-        describe = partial(describe_access, rules=store.rules(), now=store.now)
-        return Imported(outcomes + absent, describe)
+        return imported
 
 
 def _as_it_was(before: Person, after: Person) -> str:
@@ -90,12 +117,13 @@ def _as_it_was(before: Person, after: Person) -> str:
     return limits if before.name == after.name else f"{before.name}, {limits}"
 
 
-def _match(store: Repository, roster: Roster) -> list[str | None]:
+def _match(store: Repository, roster: Roster, pause: Callable[[], None]) -> list[str | None]:
     """For each row, the key of its person; None if they are new. Ids are matched first."""
     found: list[str | None] = [None] * len(roster.rows)
     lines: dict[str, int] = {}  # by key
     for match in (_by_id, _by_name):
         for at, row in enumerate(roster.rows):
+            pause()
             try:
                 if not found[at] and (key := match(store, row)):
                     if key in lines:

@@ -1,7 +1,7 @@
 """Read a roster: what each heading means, and what each row asks for."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -61,9 +61,16 @@ class Roster:
 
 
 def read_roster(
-    file: IO[bytes], source: str, told: Mapping[str, str] = {}, encoding: str | None = None
+    file: IO[bytes],
+    source: str,
+    told: Mapping[str, str] = {},
+    encoding: str | None = None,
+    pause: Callable[[], None] = lambda: None,
 ) -> Roster:
-    """`told` gives the meaning of headings: one of HEADINGS, or IGNORE."""
+    """`told` gives the meaning of headings: one of HEADINGS, or IGNORE.
+
+    `pause` is called between rows.
+    """
     meanings = {
         _plain(one): key for key, text in HEADINGS.items() for one in (key, *text.split(","))
     }
@@ -84,6 +91,7 @@ def read_roster(
     rows: dict[tuple[str, str], Row] = {}
     limits: dict[tuple[str, ...], tuple[Changes, bool | None]] = {}  # many rows have the same
     for line, cells in sheet.rows():
+        pause()
         given = {key: cells[at] for key, at in columns.items() if at < len(cells) and cells[at]}
         try:
             name, member_id = _identity(given)
@@ -99,6 +107,21 @@ def read_roster(
             raise sheet.mistake(line, f"{error} Nothing was changed.") from error
         rows[who] = Row(line, name, member_id, *limits[own])
     return Roster(source, list(rows.values()), unused)
+
+
+def parse_meanings(given: Collection[str]) -> dict[str, str]:
+    """`told` for `read_roster`, from such as `Status=active`."""
+    if not all("=" in one for one in given):
+        raise InputError("write it as 'HEADING=MEANING', such as 'Status=active'.")
+    return {heading: meaning for heading, _, meaning in (one.rpartition("=") for one in given)}
+
+
+def clean_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError, ValueError:
+        raise InputError(f"{name!r} is not an encoding. Name one such as cp1252.") from None
+    return name
 
 
 def duplicate(who: str | None, source: str, line: int) -> str:

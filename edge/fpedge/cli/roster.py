@@ -1,7 +1,6 @@
 """`people import`: add and change people from a spreadsheet."""
 
 import sys
-from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,6 @@ from fpedge.cli.location import chosen_location
 from fpedge.cli.options import PATH, checked_by, json_option, store_option
 from fpedge.cli.output import Output
 from fpedge.cli.reader_use import confirm, yes_option
-from fpedge.errors import InputError
 
 if TYPE_CHECKING:
     from fpedge.admin.people_import import Imported
@@ -22,17 +20,15 @@ MOST_NAMED = 20  # of those who are absent, in the warning
 
 
 def _meanings(given: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in one for one in given):
-        raise InputError("write it as 'HEADING=MEANING', such as 'Status=active'.")
-    return {heading: meaning for heading, _, meaning in (one.rpartition("=") for one in given)}
+    from fpedge.admin.roster import parse_meanings
+
+    return parse_meanings(given)
 
 
 def _encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except LookupError, ValueError:
-        raise InputError(f"{name!r} is not an encoding. Name one such as cp1252.") from None
-    return name
+    from fpedge.admin.roster import clean_encoding
+
+    return clean_encoding(name)
 
 
 @click.command("import")
@@ -92,7 +88,7 @@ def import_roster(
 def _report(out: Output, imported: Imported, dry_run: bool, whole_list: bool) -> None:
     from fpedge.admin.people import person_fields
 
-    outcomes, describe = imported
+    outcomes, describe = imported.outcomes, imported.describe
     for one in outcomes:
         if out.as_json:
             shown = IN_A_DRY_RUN.get(one.result, one.result) if dry_run else one.result
@@ -101,7 +97,7 @@ def _report(out: Output, imported: Imported, dry_run: bool, whole_list: bool) ->
             out.text(f"New: {describe(one.person)}")
         elif one.result == "changed":
             out.text(f"{describe(one.person)} Before: {one.before}.")
-    counts = Counter(outcome.result for outcome in outcomes)
+    counts = imported.counts()
     total, changed = len(outcomes) - counts["absent"], counts["added"] + counts["changed"]
     summary = f"{changed} of {total} people {'would change' if dry_run else 'changed'}"
     out.text(
