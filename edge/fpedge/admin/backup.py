@@ -18,10 +18,12 @@ from fpedge.store.engine.vault import describe, kind_of
 from fpedge.store.records import FINGER
 from fpedge.store.search_index import CATALOGUE
 from fpedge.store.touches import TOUCH
+from fpedge.system.progress import progress
 from fpedge_sensors.files import drafted
 
 LOST = "lost"  # the kind of entry that names what was too damaged to go in
 BATCH_BYTES = 4 << 20  # that are read under one hold of the lock
+ENTRY_BYTES = 1024  # that each counts for besides, so that a batch of small ones is quick too
 
 Name = tuple[str, str]  # of an entry: its kind, and its own; or a lost index and ""
 
@@ -49,7 +51,8 @@ def back_up(
     made = iso(datetime.now(UTC))
     with drafted(file) as draft, draft.open("wb") as output:
         writer, copy = BackupWriter(output, recipient, origin), _Copy()
-        for (kind, name), value in copy.entries(location):
+        total = location.read(_count_entries)
+        for (kind, name), value in progress(copy.entries(location), "Backing up", total):
             writer.add(kind, name, value)
         for name, path in location.settings.items():
             if path.exists():
@@ -60,7 +63,7 @@ def back_up(
         writer.add(LOST, "", json.encode(sorted(copy.lost)))
         writer.finish(made)
         # Shown before it takes effect: no backup may depend on a phrase that nobody saw.
-        show(words, sum(kind == FINGER for kind, _ in copy.versions.keys() - copy.lost))
+        show(words, copy.fingers)
         if is_released:
             _set_aside(file)
     with location.open(write=True) as store:
@@ -75,46 +78,68 @@ class _Copy:
     """Reads a store in batches, and then what changed meanwhile, until it is of one moment."""
 
     def __init__(self) -> None:
-        self.versions: dict[Name, int] = {}  # of what has been read
         self.lost: set[Name] = set()
+        self._read: dict[str, dict[str, int]] = {}  # by index, each entry's version
+        self._whole: dict[str, int | None] = {}  # the version at which each index was all read
+
+    @property
+    def fingers(self) -> int:
+        held = sum(len(names) for index, names in self._read.items() if kind_of(index) == FINGER)
+        return held - sum(kind == FINGER and bool(name) for kind, name in self.lost)
 
     def entries(self, location: Location) -> Iterator[tuple[Name, bytes | None]]:
         """None withdraws an entry that came earlier."""
-        waiting: list[Name] = []
-        is_last = False
-        while not is_last:
+        size = BATCH_BYTES
+        while size >= BATCH_BYTES:
+            batch, size = [], 0
             with location.open() as store:
-                is_last = not waiting
-                waiting = waiting or self._differing(store)
-                batch, size = [], 0
-                while waiting and size < BATCH_BYTES:
-                    batch.append((name := waiting.pop(), value := self._read(store, name)))
-                    size += len(value or b"")
-                is_last &= not waiting
+                for name, value in self._unread(store):
+                    batch.append((name, value))
+                    size += len(value or b"") + ENTRY_BYTES
+                    if size >= BATCH_BYTES:
+                        break
             yield from batch
 
-    def _differing(self, store: Repository) -> list[Name]:
-        now: dict[Name, int] = {}
-        self.lost = {name for name in self.lost if name[1]}
-        for index in store.indexes():
-            if (kind := kind_of(index)) not in (CATALOGUE, TOUCH):
-                try:
-                    now |= {(kind, name): row for name, row in store.listed(index).items()}
-                except LostError:
-                    self.lost.add((index, ""))
-        return sorted({name for name, _ in now.items() ^ self.versions.items()})
+    def _unread(self, store: Repository) -> Iterator[tuple[Name, bytes | None]]:
+        for index in sorted({*_backed_up(store), *self._read}):
+            if index in self._whole and self._whole[index] == store.index_version(index):
+                continue
+            self.lost.discard((index, ""))
+            try:
+                listed = store.listed(index)
+            except LostError:
+                self.lost.add((index, ""))
+                listed = {}
+            read, kind = self._read.setdefault(index, {}), kind_of(index)
+            for name in sorted({name for name, _ in listed.items() ^ read.items()}):
+                self.lost.discard((kind, name))
+                if name in listed:
+                    read[name] = listed[name]
+                    yield (kind, name), self._value(store, (kind, name))
+                else:
+                    del read[name]
+                    yield (kind, name), None
+            self._whole[index] = store.index_version(index)
 
-    def _read(self, store: Repository, name: Name) -> bytes | None:
-        self.versions.pop(name, None)
-        self.lost.discard(name)
+    def _value(self, store: Repository, name: Name) -> bytes | None:
         try:
-            if not (version := store.version(*name)):
-                return None
-            self.versions[name] = version
             return store.get(*name)
         except LostError:
             self.lost.add(name)
             return None
+
+
+def _backed_up(store: Repository) -> list[str]:
+    """The indexes of all but what a restore makes anew."""
+    return [index for index in store.indexes() if kind_of(index) not in (CATALOGUE, TOUCH)]
+
+
+def _count_entries(store: Repository) -> int:
+    count = 0
+    for index in _backed_up(store):
+        with suppress(LostError):
+            count += len(store.listed(index))
+    return count
 
 
 def _require_replaceable(file: Path, origin: str) -> bool:

@@ -10,4 +10,5 @@ def rotate(location: Location, keys: Keys, detail: str | None = None) -> None:
     keys.prepare()
     with location.open(write=True) as store:
         store.rotate(keys)
+        store.shows_progress = True
         store.note(Kind.ROTATED, detail=detail)

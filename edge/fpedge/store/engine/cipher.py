@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 KEY_BYTES, NONCE_BYTES = 32, 12
+OVERHEAD = NONCE_BYTES + 16  # bytes that sealing adds: the nonce and the tag
 
 
 def derive(secret: bytes, salt: bytes, purpose: str) -> bytes:

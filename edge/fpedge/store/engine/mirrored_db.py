@@ -3,6 +3,7 @@
 One file would not do: a flipped byte in a page's header loses every row below it.
 """
 
+import math
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
@@ -12,12 +13,14 @@ from typing import Any
 from urllib.parse import quote
 
 from fpedge.errors import BusyError, StoreError
+from fpedge.system.progress import progress
 from fpedge_sensors.files import drafted
 
 FILES = ("store.db", "mirror.db")
 APPLICATION_ID = int.from_bytes(b"FPED", "big")
 VERSION, OLDEST_VERSION = 4, 3
 PAGE_BYTES = 1024  # a page that changes is written four times: to each file, and to its journal
+MEGABYTE = 1_000_000
 # They say nothing against the file.
 OBSTACLES = sqlite3.SQLITE_PERM, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN
 FAILURES = sqlite3.Error, UnicodeDecodeError, MemoryError
@@ -88,7 +91,7 @@ def amend(folder: Path, put: Mapping[int, bytes], drop: Collection[int], patienc
     return True
 
 
-def rewrite(folder: Path, rows: Iterable[tuple[int, bytes]]) -> None:
+def rewrite(folder: Path, rows: Iterable[tuple[int, bytes]], shows_progress: bool = False) -> None:
     """Both files anew. Both are written before either is renamed, so a full disk changes none."""
     with drafted(folder / FILES[1]) as second, drafted(folder / FILES[0]) as first:
         try:
@@ -106,8 +109,15 @@ def rewrite(folder: Path, rows: Iterable[tuple[int, bytes]]) -> None:
                 connection.execute("COMMIT")
         except sqlite3.Error as error:
             raise _unusable(error, folder) from error
-        shutil.copyfile(first, second)
+        (copy_with_progress if shows_progress else shutil.copyfile)(first, second)
         sweep_journals(folder)
+
+
+def copy_with_progress(source: Path, target: Path) -> None:
+    megabytes = range(math.ceil(source.stat().st_size / MEGABYTE))
+    with source.open("rb") as reading, target.open("wb") as writing:
+        for _ in progress(megabytes, "Copying the store (MB)"):
+            writing.write(reading.read(MEGABYTE))
 
 
 def has_journal(folder: Path) -> bool:

@@ -15,6 +15,8 @@ from fpedge.store.engine.cipher import Cipher, padded, unpadded
 from fpedge.store.engine.header import Header, Seal, newest_header
 from fpedge.store.engine.keys import Keys
 from fpedge.store.engine.mirrored_db import DatabaseFile
+from fpedge.store.engine.spill import Spill
+from fpedge.system.progress import progress
 from fpedge_sensors.files import sweep_drafts
 
 # Each of these kinds has so many indexes, so that a change stays small.
@@ -46,6 +48,9 @@ class Vault:
         self._indexes: dict[str, dict[str, int]] = {}
         self._changes: dict[str, dict[str, Value | None]] = {}  # by index, then by name
         self._spent: list[int] = []  # the rows that those replace
+        self._sources: dict[str, Callable[[int], bytes]] = {}  # by index, where not these files
+        self.spill: Spill | None = None  # without one, every new value waits in memory
+        self.shows_progress = False  # when the commit writes both files anew
         self._anew, self._snapshots_are_spent = not files, False
         self._next_keys: Keys | None = None
         self._header = Header()
@@ -120,6 +125,8 @@ class Vault:
         return value if callable(value) else lambda: value
 
     def put(self, kind: str, name: str, value: Value) -> None:
+        if self.spill and isinstance(value, bytes):
+            value = self.spill.keep(value)
         self._set(kind, name, value)[name] = next(self._new_rows)
 
     def put_lost(self, kind: str, name: str) -> None:
@@ -139,7 +146,24 @@ class Vault:
         self._header.indexes.pop(index, None)
         self._indexes.pop(index, None)
         self._changes.pop(index, None)
+        self._sources.pop(index, None)
         self.renew()
+
+    def adopt(self, index: str, listed: dict[str, int], read: Callable[[int], bytes]) -> None:
+        """Replace an index's entries with ones that stay elsewhere until the commit.
+
+        `read` gives each by the number that `listed` has for it, and vouches for it.
+        """
+        self.abandon(index)
+        self._indexes[index], self._changes[index], self._sources[index] = listed, {}, read
+
+    def take_from(self, other: Vault, index: str) -> None:
+        """Move an index's entries here from a vault that has no files."""
+        self.abandon(index)
+        self._indexes[index], self._changes[index] = other.listed(index), other._changes[index]
+        if index in other._sources:
+            self._sources[index] = other._sources[index]
+        other.abandon(index)
 
     def abandon_all(self, kind: str | None = None) -> None:
         for index in self.indexes(kind):
@@ -183,7 +207,7 @@ class Vault:
                 try:
                     if name in self._changes.get(index, ()):
                         self.get(kind_of(index), name)
-                    else:
+                    elif index not in self._sources:
                         self._read(row, index, name, every_copy=True)
                 except LostError:
                     lost.append((kind_of(index) if name else index, name))
@@ -233,11 +257,21 @@ class Vault:
         store, seal = self._header.store, self.seal
         if self._next_keys or not seal:
             seal = Seal.fresh(self._next_keys or self._keys, store, self.folder)
-        mirrored_db.rewrite(self.folder, self._every_row(seal))
+        rows = self._every_row(seal)
+        if self.shows_progress:
+            rows = progress(rows, "Writing the store", self._rows_to_write())
+        mirrored_db.rewrite(self.folder, rows, self.shows_progress)
         if self._next_keys:
             snapshots.drop_all(self.folder)  # their key is about to go
             for ring in {self._keys.ring, self._next_keys.ring}:
                 ring.retire(store, self.folder, but=seal.key)
+
+    def _rows_to_write(self) -> int:
+        count = 1
+        for index in self.indexes():
+            with suppress(LostError):
+                count += len(listed) + 1 if (listed := self.listed(index)) else 0
+        return count
 
     def _every_row(self, seal: Seal) -> Iterator[tuple[int, bytes]]:
         cipher, indexes, count = seal.cipher(), {}, 1
@@ -282,6 +316,8 @@ class Vault:
         return listed
 
     def _read(self, row: int, index: str, name: str, every_copy: bool = False) -> bytes:
+        if source := self._sources.get(index):
+            return source(row)
         found, failed = None, []
         for file in self._files:
             if plain := self._cipher.open(file.get(row), _label(row, index, name)):
