@@ -11,7 +11,7 @@ from fpedge.access.model import Person
 from fpedge.admin.changes import Changes, changed, new_person
 from fpedge.errors import EnrolmentError, FpedgeError, InputError
 from fpedge.fingerprints.bulk_enrol import FingerImages, prepare_all
-from fpedge.fingerprints.enrol import Enrolment, already_enrolled, prepare
+from fpedge.fingerprints.enrol import Enrolment, FingerTakenError, already_enrolled, prepare
 from fpedge.fingerprints.guided_enrol import collect_touches
 from fpedge.fingerprints.reader_session import reader_session
 from fpedge.fingerprints.sample import Sample
@@ -119,7 +119,7 @@ def _save(store: Repository, searcher: Searcher, request: Request, made: Enrolme
     person = _person_for(store, request)
     searcher.follow(store)
     if holder := already_enrolled(made, searcher, but=record_key(person.key, request.finger)):
-        raise EnrolmentError(
+        raise FingerTakenError(
             f"this finger is already enrolled, as the {holder.finger} of "
             f"{store.directory.name(holder.person)}. Use another finger, or delete that one first."
         )

@@ -45,6 +45,11 @@ class Named:
             path(key_file, "FPEDGE_KEY_FILE"),
         )
 
+    def absolute(self) -> Named:
+        """The same paths, whichever folder a program later moves to."""
+        paths = self.store, self.config, self.key_file
+        return Named(*(path.absolute() if path else None for path in paths))
+
     @property
     def places(self) -> Places:
         return Places.usual(store_is_named=bool(self.store))

@@ -3,7 +3,7 @@
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -13,7 +13,7 @@ import fpedge_sensors
 from fpedge.cli.location import chosen_location, share_reader_memory, store_folder
 from fpedge.cli.options import checked_by
 from fpedge.cli.output import Output, describe_quality
-from fpedge_sensors.errors import NoFingerError, ReaderError
+from fpedge_sensors.errors import NoFingerError
 from fpedge_sensors.spec import SIMULATED_FINGER as SIMULATED_FINGER
 
 if TYPE_CHECKING:
@@ -109,8 +109,9 @@ def _ask_within(seconds: float, question: str) -> bool:
 
 
 def show_outcome(reader: Reader, accepted: bool) -> None:
-    with suppress(ReaderError):  # it has been reported, and stands
-        reader.signal("accepted" if accepted else "refused")
+    from fpedge.fingerprints import touch  # it brings numpy, which `--help` does not need
+
+    touch.show_outcome(reader, accepted)
 
 
 def require_files_for(dpi: float | None, images: list[Path]) -> None:

@@ -26,6 +26,14 @@ UNLINKED = "It overlaps no other."
 SMALL_SENSOR = 0.23  # square inches, up to which two honest touches may share no skin
 
 
+class NotOneFingerError(EnrolmentError):
+    """The impressions do not all overlap, as those of one finger would."""
+
+
+class FingerTakenError(EnrolmentError):
+    """The finger is already enrolled, under another name or as another finger."""
+
+
 @dataclass(frozen=True)
 class Enrolment:
     record: Record
@@ -92,7 +100,7 @@ def _forgivable_strays(samples: Mapping[str, Sample], scores: Floats) -> list[st
     strays = list(compress(samples, ~largest))
     outvoted = 3 * sizes.max() >= len(sizes) and (sizes[~largest] < sizes.max()).all()
     if strays and not (outvoted and all(_shows_little(samples[label]) for label in strays)):
-        raise EnrolmentError(
+        raise NotOneFingerError(
             f"these impressions are not of one finger: the rest do not match {', '.join(strays)}. "
             "Nothing was enrolled. Give overlapping impressions of the same finger."
         )

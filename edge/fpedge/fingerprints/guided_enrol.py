@@ -4,8 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fpedge.errors import EnrolmentError, UnusableCaptureError
-from fpedge.fingerprints.enrol import MOST_IMPRESSIONS, chains, is_from_small_sensor
+from fpedge.errors import UnusableCaptureError
+from fpedge.fingerprints.enrol import (
+    MOST_IMPRESSIONS,
+    NotOneFingerError,
+    chains,
+    is_from_small_sensor,
+)
 from fpedge.fingerprints.sample import Sample
 from fpedge.fingerprints.touch import Guide, Prompt
 from fpedge.inference.loading import current_manifest
@@ -143,7 +148,7 @@ def collect_touches(
         done, share = progress.done, progress.coverage.share
         guide(Prompt("judged", done, "", sample.quality, share, advice if done < 1 else ""))
     if not progress.has_first_finger:
-        raise EnrolmentError(
+        raise NotOneFingerError(
             "these touches are not of one finger: the first overlaps none of the rest. Nothing "
             "was enrolled. Start again, with the middle of the finger."
         )

@@ -1,10 +1,12 @@
 """Take impressions from a reader, and tell the person what to do."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from fpedge.quality.assessment import Quality
+from fpedge_sensors.errors import ReaderError
 from fpedge_sensors.reader import Capture, Reader
 
 
@@ -47,3 +49,8 @@ def touch(
         lambda: guide(WAITING),
         top,
     )
+
+
+def show_outcome(reader: Reader, accepted: bool) -> None:
+    with suppress(ReaderError):  # the outcome stands
+        reader.signal("accepted" if accepted else "refused")
