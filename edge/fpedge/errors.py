@@ -14,6 +14,14 @@ class FpedgeError(Exception):
 class InputError(FpedgeError, ValueError):
     """An image, array, template, name or setting is not valid."""
 
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field  # the one that is wrong, as JSON names it
+
+
+class ConflictError(InputError):
+    """A name or an id is taken, or what is to be deleted is in use."""
+
 
 class NotFoundError(InputError):
     """No person, group, schedule or the like has that name."""

@@ -30,7 +30,7 @@ MIDDAY, NIGHT, UNSURE = Moment(NOON, True), Moment(NOON + 11 * HOUR, True), Mome
 
 
 def decided(person, door, now):
-    return decide(person, person.credential("left-ring"), *RULES, door, now)
+    return decide(person, person.credential("left-ring"), RULES, door, now)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_duress_is_raised_whether_or_not_the_door_opens():
 
 
 def test_someone_elses_credential_opens_nothing():
-    assert not decide(ADA, Credential("other", "left-ring", "open"), *RULES, FRONT, MIDDAY).opens
+    assert not decide(ADA, Credential("other", "left-ring", "open"), RULES, FRONT, MIDDAY).opens
 
 
 people = st.builds(

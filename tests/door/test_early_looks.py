@@ -156,7 +156,7 @@ def test_locking_again_spares_someone_who_is_leaving(cli, finger, hand, streamin
     cli("enroll", "ben", *finger(BEN)[:4])
     with streaming() as door:
         frame = spliced(hand(ANN), hand(BEN))
-        _, end = door.stream(frame, lambda: door.service.controller.open_for("exit button"))
+        _, end = door.stream(frame, lambda: door.service.controller.open_once("a test"))
         assert end == (["opened", "opened", "relocked"], True)
 
 

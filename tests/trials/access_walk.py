@@ -39,6 +39,7 @@ from fpedge.door.service import Service
 from fpedge.errors import EnrolmentError, InputError
 from fpedge.fingerprints.sample import Sample
 from fpedge.inference.loading import current_manifest
+from fpedge.store.doors import door_state
 from fpedge.store.settings import STANDING
 from fpedge.synthetic.samples import sample_images
 from fpedge.web.enrolling import Enrolling
@@ -101,12 +102,12 @@ class Member:
     def allowed(self):
         found = set()
         with self.location.open() as store:
-            rules, door = store.rules(), store.setting(STANDING).door_state
+            rules, door = store.rules(), door_state(store, ("main",))
             for person in store.people():
                 skins = {r.finger: skin_of(r) for r in store.records_of(person.key)}
                 for (finger, skin), time in product([("", None), *skins.items()], TIMES):
                     if decide(
-                        person, person.credential(finger), *rules, door, Moment(time, True)
+                        person, person.credential(finger), rules, door, Moment(time, True)
                     ).opens:
                         found.add((person.key, skin, time))
         return found
@@ -115,7 +116,7 @@ class Member:
         """What the real store holds in a cell of the model."""
         who, field = name
         with self.location.open() as store:
-            group, schedule = (own.get(field) for own in store.rules())
+            group, schedule = (own.get(field) for own in store.rules()[:2])
             if who in ("group", "schedule"):
                 return (
                     group and (group.doors, group.schedule)

@@ -56,15 +56,15 @@ def _parse(text: str, after_a_date: timedelta) -> datetime:
             given = datetime.fromisoformat(text).replace(microsecond=0)
         if given.year < FIRST_YEAR:
             raise ValueError
-        return given.astimezone(UTC) if given.tzinfo else _first_at_or_after(given)
+        return given.astimezone(UTC) if given.tzinfo else from_the_wall(given)
     except ValueError, OverflowError:
         raise InputError(
             f"{text[:40]!r} is not a date. Write it as 2027-03-31, or '2027-03-31 18:00'."
         ) from None
 
 
-def _first_at_or_after(wall: datetime) -> datetime:
-    """A time that summer time skips has two readings, and one of them is an hour early."""
+def from_the_wall(wall: datetime) -> datetime:
+    """In UTC. A time that summer time skips has two readings, and one is an hour early."""
     tzset()
     readings = [wall.replace(fold=fold).astimezone(UTC) for fold in (0, 1)]
     return min(one for one in readings if one.astimezone().replace(tzinfo=None) >= wall)

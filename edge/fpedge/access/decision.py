@@ -1,6 +1,5 @@
 """The one function that says whether a person may pass a door."""
 
-from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -10,8 +9,9 @@ from fpedge.access.model import (
     Group,
     Moment,
     Person,
-    Schedule,
+    Rules,
     groups_of,
+    place_of,
 )
 from fpedge.access.schedule import covers
 
@@ -21,15 +21,20 @@ class Reason(Enum):
 
     ALLOWED = "allowed"
     SIGNAL_ONLY = "this finger only raises an event"
-    NOT_THEIRS = "the credential is someone else's"
+    NOT_THEIRS = "the finger or the PIN is not theirs"
     AWAITING_SITE = "this door was restored from a backup, and has not yet heard from its site"
     SUSPENDED = "disabled"
     UNREADABLE = "their limits cannot be read"
     EXPIRED = "expired"
     NOT_STARTED = "not yet started"
+    NEEDS_FINGER = "a number and PIN alone do not let them in"
+    OTHER_OUTPUT = "this finger is for another output"
+    LOCKDOWN = "lockdown"
     OTHER_DOOR = "not at this door"
     TIME_UNKNOWN = "the time is unknown"
     OUTSIDE_SCHEDULE = "outside the schedule"
+    NO_PIN = "a PIN is needed, and they have none"
+    NEEDS_PIN = "a PIN is needed"
 
 
 class Decision(NamedTuple):
@@ -42,31 +47,33 @@ class Decision(NamedTuple):
 
 
 def decide(
-    person: Person,
-    credential: Credential,
-    groups: Mapping[str, Group],
-    schedules: Mapping[str, Schedule],
-    door_state: DoorState,
-    now: Moment,
+    person: Person, credential: Credential, rules: Rules, door: DoorState, now: Moment
 ) -> Decision:
     """Whether `person`, who has shown `credential`, may pass. Whatever is missing refuses."""
     if credential.person != person.key:
         return Decision(Reason.NOT_THEIRS, duress=False)
     refusal = (
-        _by_standing(person, door_state, now)
-        or _by_groups(groups_of(person, groups), schedules, door_state, now)
-        or _by_schedule(person.schedule, schedules, now)
+        _by_standing(person, door, now)
+        or _by_credential(person, credential, door)
+        or _by_groups(person, credential, rules, door, now)
     )
     granted = Reason.SIGNAL_ONLY if credential.role == "signal" else Reason.ALLOWED
     return Decision(refusal or granted, duress=credential.role == "duress")
+
+
+def asks_pin(person: Person, group: Group, rules: Rules) -> bool:
+    """Whether entering by that group takes a PIN, at any door."""
+    names = filter(None, (group.schedule, person.schedule))
+    schedules = filter(None, (rules.schedules.get(name.casefold()) for name in names))
+    return group.pin or any(schedule.pin for schedule in schedules)
 
 
 def has_expired(person: Person, now: Moment) -> bool:
     return person.end is not None and (now.claimed or now.time) >= person.end
 
 
-def _by_standing(person: Person, door_state: DoorState, now: Moment) -> Reason | None:
-    if door_state.awaiting_site:
+def _by_standing(person: Person, door: DoorState, now: Moment) -> Reason | None:
+    if door.awaiting_site:
         return Reason.AWAITING_SITE
     if person.suspensions:
         return Reason.SUSPENDED
@@ -79,20 +86,39 @@ def _by_standing(person: Person, door_state: DoorState, now: Moment) -> Reason |
     return None
 
 
+def _by_credential(person: Person, credential: Credential, door: DoorState) -> Reason | None:
+    if not (credential.finger or (person.pin_entry and credential.pin)):
+        return Reason.NEEDS_FINGER
+    return None if credential.output in door.outputs else Reason.OTHER_OUTPUT
+
+
 def _by_groups(
-    groups: list[Group], schedules: Mapping[str, Schedule], door_state: DoorState, now: Moment
+    person: Person, credential: Credential, rules: Rules, door: DoorState, now: Moment
 ) -> Reason | None:
-    here = [group for group in groups if group.includes(door_state.name)]
+    """One group must do it all: pass any lockdown, at this place, in this hour."""
+    groups = groups_of(person, rules.groups)
+    if door.lockdown and not (groups := [group for group in groups if group.lockdown]):
+        return Reason.LOCKDOWN
+    here = [group for group in groups if group.includes(place_of(door.name, credential.output))]
     if not here:
         return Reason.OTHER_DOOR
-    refusals = [_by_schedule(group.schedule, schedules, now) for group in here]
-    return refusals[0] if all(refusals) else None
+    if not (in_hours := [group for group in here if not _by_schedule(group.schedule, rules, now)]):
+        return _by_schedule(here[0].schedule, rules, now)
+    if refusal := _by_schedule(person.schedule, rules, now):
+        return refusal
+    if not (door.asks_pin or all(asks_pin(person, group, rules) for group in in_hours)):
+        return None
+    if not person.pin:
+        return Reason.NO_PIN
+    return None if credential.pin else Reason.NEEDS_PIN
 
 
-def _by_schedule(name: str | None, schedules: Mapping[str, Schedule], now: Moment) -> Reason | None:
+def _by_schedule(name: str | None, rules: Rules, now: Moment) -> Reason | None:
     if not name:
         return None
     if not now.trusted:
         return Reason.TIME_UNKNOWN
-    schedule = schedules.get(name.casefold())
-    return None if schedule and covers(schedule.hours, now.time) else Reason.OUTSIDE_SCHEDULE
+    schedule = rules.schedules.get(name.casefold())
+    if schedule and covers(schedule.hours, rules.holidays, now.time):
+        return None
+    return Reason.OUTSIDE_SCHEDULE

@@ -1,8 +1,18 @@
 """A person's access, in plain words."""
 
 from fpedge.access.dates import describe_end, describe_start
-from fpedge.access.decision import has_expired
-from fpedge.access.model import EVERYWHERE, Group, Moment, Person, Rules, Suspension, groups_of
+from fpedge.access.decision import asks_pin, has_expired
+from fpedge.access.model import (
+    EVERYWHERE,
+    Group,
+    Moment,
+    Person,
+    Rules,
+    Schedule,
+    Suspension,
+    describe_place,
+    groups_of,
+)
 from fpedge.access.schedule import describe_hours
 
 SUSPENSIONS: dict[Suspension, str] = {
@@ -24,6 +34,9 @@ def list_limits(person: Person) -> str:
     if person.schedule:
         parts.append(f"on schedule {person.schedule}")
     parts += [f"{finger} for {role}" for finger, role in person.roles.items()]
+    parts += [f"{finger} for {output}" for finger, output in person.outputs.items()]
+    if person.pin_entry:
+        parts.append("by number and PIN too")
     return ", ".join(parts) or "always"
 
 
@@ -33,17 +46,33 @@ def describe_access(person: Person, rules: Rules, now: Moment) -> str:
         return f"{person.name} may not enter: {refusal}."
     groups = groups_of(person, rules.groups)
     if EVERYWHERE in person.groups:
-        groups = [Group(EVERYWHERE)]
+        groups = [Group(EVERYWHERE), *(group for group in groups if group.lockdown)]
     parts = [", or ".join(_where_and_when(group, person, rules) for group in groups)]
     if person.schedule:
         parts.append(f"only {_hours(person.schedule, rules)}")
-    roles = (f" Their {finger} {ROLES[role]}." for finger, role in person.roles.items())
-    return f"{person.name} may enter {', '.join(parts + _dates(person))}.{''.join(roles)}"
+    more = [f"Their {finger} {ROLES[role]}." for finger, role in person.roles.items()]
+    more += [f"Their {finger} opens {output}." for finger, output in person.outputs.items()]
+    if person.pin_entry:
+        more.append(f"They may type their number, {person.id}, and their PIN instead of a finger.")
+    if not person.pin and any(asks_pin(person, group, rules) for group in groups):
+        more.append("They have no PIN yet, so they are refused wherever one is asked for.")
+    sentence = f"{person.name} may enter {', '.join(parts + _dates(person))}."
+    return " ".join([sentence, *more])
 
 
 def describe_group(group: Group) -> str:
-    hours = f"on schedule {group.schedule}" if group.schedule else "at any hour"
-    return f"{', '.join(group.doors) or 'every door'}; {hours}"
+    parts = [", ".join(map(describe_place, group.doors)) or "every door"]
+    parts.append(f"on schedule {group.schedule}" if group.schedule else "at any hour")
+    if group.pin:
+        parts.append("with a PIN")
+    if group.lockdown:
+        parts.append("even in a lockdown")
+    return "; ".join(parts)
+
+
+def describe_schedule(schedule: Schedule) -> str:
+    """As it was typed."""
+    return f"{schedule.hours}, with a PIN" if schedule.pin else schedule.hours
 
 
 def _refusal(person: Person, rules: Rules, now: Moment) -> str | None:
@@ -60,10 +89,16 @@ def _refusal(person: Person, rules: Rules, now: Moment) -> str | None:
 
 
 def _where_and_when(group: Group, person: Person, rules: Rules) -> str:
-    where = f"at {' and '.join(group.doors) or 'every door'}"
+    parts = [f"at {' and '.join(map(describe_place, group.doors)) or 'every door'}"]
     if group.schedule:
-        return f"{where} {_hours(group.schedule, rules)}"
-    return where if person.schedule else f"{where} at any hour"
+        parts.append(_hours(group.schedule, rules))
+    elif not person.schedule:
+        parts.append("at any hour")
+    if asks_pin(person, group, rules):
+        parts.append("with a PIN")
+    if group.lockdown:
+        parts.append("even in a lockdown")
+    return " ".join(parts)
 
 
 def _hours(name: str, rules: Rules) -> str:

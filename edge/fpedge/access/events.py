@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from fpedge.access.dates import iso
-from fpedge.access.model import Moment, Person
+from fpedge.access.model import MAIN, Moment, Person
 
 
 class Kind(StrEnum):
@@ -80,9 +80,11 @@ class Event(Struct, frozen=True, array_like=True, gc=False):
         finger: str | None = None,
         where: str | None = None,
         detail: str | None = None,
+        output: str = MAIN,
     ) -> Event:
         name, key = (person.name, person.key) if person else (None, None)
-        return cls(kind, iso(now.time), now.trusted, name, finger, where, detail, person=key)
+        known = iso(now.time), now.trusted, name, finger, where, detail
+        return cls(kind, *known, person=key, output=None if output == MAIN else output)
 
     def fields(self) -> dict[str, object]:
         """As programs see it."""

@@ -1,7 +1,8 @@
 """Weekly hours, as people write them, by the clock on the wall."""
 
 import re
-from datetime import datetime
+from collections.abc import Collection
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from fpedge.errors import InputError
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 DAY, WEEK = 24 * 60, 7 * 24 * 60
+HOLIDAYS = 7  # in place of a day of the week
+LOST_HOLIDAYS = "lost"  # stands among the holidays' keys when they are not known
+WHOLE_WEEK = (1 << WEEK) - 1
 LONGEST = 1000
 EXAMPLE = "mon-fri 08:00-18:00; sat,sun 22:00-02:00"
 
@@ -21,7 +25,7 @@ _TOKEN = re.compile(f"{_HOURS.pattern}|{_DAYS.pattern}|[^ ,]", re.ASCII)
 
 
 class Window(NamedTuple):
-    day: int  # from Monday
+    day: int  # from Monday; or HOLIDAYS
     start: int  # minutes
     length: int
 
@@ -47,17 +51,58 @@ def parse_schedule(text: str) -> list[Window]:
 
 
 @lru_cache(maxsize=1024)
-def weekly_minutes(hours: str) -> int:
-    """A bit for each minute of the week that the hours take in, from Monday's first."""
-    bits = 0
+def weekly_minutes(hours: str, on_holiday: bool = False, after_holiday: bool = False) -> int:
+    """A bit for each minute of the week that the hours take in, from Monday's first.
+
+    The flags say whether each day is taken to be a holiday, and whether the day before it is.
+    """
+    week = holiday = 0
     for day, start, length in parse_schedule(hours):
-        bits |= ((1 << length) - 1) << (day * DAY + start)
-    return (bits | bits >> WEEK) & ((1 << WEEK) - 1)  # Sunday night runs into Monday
+        if day == HOLIDAYS:
+            holiday |= ((1 << length) - 1) << start
+        else:
+            week |= ((1 << length) - 1) << (day * DAY + start)
+    week = (week | week >> WEEK) & WHOLE_WEEK  # Sunday night runs into Monday
+    own, past_midnight = _daily(holiday % (1 << DAY)), _daily(holiday >> DAY)
+    if on_holiday:
+        return own | (past_midnight if after_holiday else past_midnight & week)
+    return week | past_midnight if after_holiday else week
 
 
-def covers(hours: str, local: datetime) -> bool:
-    minute = local.weekday() * DAY + local.hour * 60 + local.minute
-    return bool(weekly_minutes(hours) >> minute & 1)
+def covers(hours: str, holidays: Collection[str], local: datetime) -> bool:
+    return bool(_minutes_of(local.date(), hours, holidays) >> (local.hour * 60 + local.minute) & 1)
+
+
+def end_of_hours(hours: str, holidays: Collection[str], local: datetime) -> datetime | None:
+    """The first minute on the wall, from `local`, that the hours leave out; if within a week."""
+    midnight, since = datetime.combine(local, datetime.min.time()), local.hour * 60 + local.minute
+    for day in (midnight + timedelta(days) for days in range(8)):
+        bits = _minutes_of(day.date(), hours, holidays)
+        for minute in range(since, DAY):
+            if not bits >> minute & 1:
+                return day + timedelta(minutes=minute)
+        since = 0
+    return None
+
+
+def names_holidays(hours: str) -> bool:
+    return any(window.day == HOLIDAYS for window in parse_schedule(hours))
+
+
+def is_holiday(day: date, holidays: Collection[str]) -> bool:
+    text = day.isoformat()
+    return any(key[:10] <= text <= key[-10:] for key in holidays)
+
+
+def _minutes_of(day: date, hours: str, holidays: Collection[str]) -> int:
+    if LOST_HOLIDAYS in holidays:
+        return 0
+    flags = is_holiday(day, holidays), is_holiday(day - timedelta(1), holidays)
+    return (weekly_minutes(hours, *flags) >> day.weekday() * DAY) % (1 << DAY)
+
+
+def _daily(minutes: int) -> int:
+    return sum(minutes << day * DAY for day in range(7))
 
 
 @lru_cache(maxsize=1024)
@@ -70,9 +115,12 @@ def describe_hours(hours: str) -> str:
 
 
 def _name_days(days: set[int]) -> str:
-    names = [DAYS[day][:3].title() for day in sorted(days)]
-    if len(days) > 2 and max(days) - min(days) < len(days):
-        return f"{names[0]}-{names[-1]}"
+    week = sorted(days - {HOLIDAYS})
+    names = [DAYS[day][:3].title() for day in week]
+    if len(week) > 2 and week[-1] - week[0] < len(week):
+        names = [f"{names[0]}-{names[-1]}"]
+    if HOLIDAYS in days:
+        names.append("holidays")
     return ", ".join(names)
 
 
@@ -86,6 +134,8 @@ def _name_span(start: int, length: int) -> str:
 
 
 def _days(token: str) -> list[int]:
+    if token in ("holiday", "holidays"):
+        return [HOLIDAYS]
     if match := _DAYS.fullmatch(GROUPS.get(token, token)):
         ends = [
             next((n for n, day in enumerate(DAYS) if len(word) > 1 and day.startswith(word)), None)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+from fpedge.access.schedule import LOST_HOLIDAYS
+from fpedge.admin import holidays
 from fpedge.admin.repair import audit
 from fpedge.admin.site import site_problems
 from fpedge.errors import FpedgeError
 from fpedge.fingerprints.search import Searcher
 from fpedge.inference.loading import backend_for, current_manifest, current_networks, current_skin
-from fpedge.store import Location, Repository, settings
+from fpedge.store import Location, Repository, score_trends, settings
 from fpedge.store.engine.vault import describe
 from fpedge.store.records import FINGER
 
@@ -47,7 +49,8 @@ def check_store(location: Location) -> list[Finding]:
             findings.append(Finding("key", "ok", f"from {source}"))
             findings.extend(_check_entries(store))
             findings += [Finding("people", "warning", text) for text in site_problems(store)]
-            findings.append(_check_backup(store))
+            findings += check_door_rules(store)
+            findings.append(check_backup(store))
     except (FpedgeError, OSError) as error:
         findings.append(Finding("store", "fault", str(error)))
     return findings
@@ -77,7 +80,19 @@ def _check_entries(store: Repository) -> Iterator[Finding]:
     searcher.require_networks()
 
 
-def _check_backup(store: Repository) -> Finding:
+def check_door_rules(store: Repository) -> Iterator[Finding]:
+    """What may leave someone outside: lost holidays, and fingers whose scores are falling."""
+    if LOST_HOLIDAYS in store.rules().holidays:
+        yield Finding("holidays", "fault", holidays.UNKNOWN)
+    for key, finger in score_trends.falling(store):
+        mend = "Enrol it again, or another finger."
+        name = store.directory.name(key)
+        yield Finding(
+            "people", "warning", f"the scores of the {finger} of {name} are falling. {mend}"
+        )
+
+
+def check_backup(store: Repository) -> Finding:
     last, mend = store.setting(settings.LAST_BACKUP), "Run `fpedge backup FILE`, to another disk."
     if not last:
         return Finding("backup", "warning", f"none has been made. {mend}")

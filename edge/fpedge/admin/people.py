@@ -10,7 +10,7 @@ from fpedge.access.dates import iso
 from fpedge.access.description import describe_access
 from fpedge.access.model import Person
 from fpedge.admin.changes import Changes, changed, new_person, not_enrolled
-from fpedge.errors import InputError
+from fpedge.errors import ConflictError
 from fpedge.store import Location, Record, Repository, log
 
 
@@ -38,6 +38,9 @@ def person_fields(person: Person) -> dict[str, Any]:
         "schedule": person.schedule,
         "roles": person.roles,
         "groups": list(person.groups),
+        "outputs": person.outputs,
+        "has_pin": bool(person.pin),
+        "pin_entry": person.pin_entry,
     }
 
 
@@ -52,10 +55,11 @@ def record_fields(person: Person, record: Record) -> dict[str, Any]:
 
 
 def profiles(store: Repository, people: Iterable[Person]) -> list[Profile]:
-    rules, seen, found = store.rules(), log.last_seen(store), []
+    people, rules, found = list(people), store.rules(), []
+    seen = log.last_seen(store, [person.key for person in people])
     for person in people:
         fingers, access = store.fingers_of(person.key), describe_access(person, rules, store.now)
-        if not fingers:
+        if not (fingers or person.pin_entry):
             access += " They have no finger enrolled."
         found.append(Profile(person, fingers, seen.get(person.key), access))
     return found
@@ -68,11 +72,13 @@ def add_person(location: Location, name: str, changes: Changes) -> Profile:
             if not (
                 changes.member_id and (label := store.directory.label(key)) and label.member_id
             ):
-                raise InputError(
+                raise ConflictError(
                     f"there is already a {store.directory.name(key)}. Change them with `fpedge "
-                    "people set`; or, for a namesake, give each of the two an id."
+                    "people set`; or, for a namesake, give each of the two an id.",
+                    "user",
                 )
-        return _save(store, changed(store, new_person(store, name), changes))
+        store.save_person(person := changed(store, new_person(store, name), changes))
+        return profiles(store, [person])[0]
 
 
 def change_person(
@@ -84,20 +90,29 @@ def change_person(
     """`check` sees the person as they are in this transaction, and may refuse."""
     with location.open(write=True) as store:
         check(person := store.require_person(who))
-        if changes.name and (taken := {*store.directory.named(changes.name)} - {person.key}):
-            name = store.directory.name(taken.pop())
-            raise InputError(f"there is already a {name}. Choose another name.")
-        if changes.suspended is True and "hand" in person.suspensions:
-            store.renew_suspension(person)
-        return _save(store, changed(store, person, changes))
+        return profiles(store, [_change(store, person, changes)])[0]
+
+
+def change_people(location: Location, whom: Iterable[str], changes: Changes) -> list[Profile]:
+    """All of them, or none."""
+    with location.open(write=True) as store:
+        return profiles(store, [_change(store, store.require_person(who), changes) for who in whom])
 
 
 def delete_person(location: Location, who: str) -> tuple[Person, int]:
     """Returns who that was, and how many fingers went with them."""
+    return delete_people(location, [who])[0]
+
+
+def delete_people(location: Location, whom: Iterable[str]) -> list[tuple[Person, int]]:
+    """All of them, or none."""
+    deleted = []
     with location.open(write=True) as store:
-        count = len(store.fingers_of((person := store.require_person(who)).key))
-        store.delete_person(person)
-    return person, count
+        for who in whom:
+            person = store.require_person(who)
+            deleted.append((person, len(store.fingers_of(person.key))))
+            store.delete_person(person)
+    return deleted
 
 
 def delete_finger(location: Location, who: str, finger: str) -> Profile:
@@ -123,6 +138,11 @@ def log_filter(store: Repository, wanted: log.Filter) -> log.Filter:
     return wanted
 
 
-def _save(store: Repository, person: Person) -> Profile:
-    store.save_person(person)
-    return profiles(store, [person])[0]
+def _change(store: Repository, person: Person, changes: Changes) -> Person:
+    if changes.name and (taken := {*store.directory.named(changes.name)} - {person.key}):
+        name = store.directory.name(taken.pop())
+        raise ConflictError(f"there is already a {name}. Choose another name.", "user")
+    if changes.suspended is True and "hand" in person.suspensions:
+        store.renew_suspension(person)
+    store.save_person(person := changed(store, person, changes))
+    return person

@@ -6,11 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from fpedge.access.events import Kind
-from fpedge.admin import pairing
+from fpedge.access.schedule import LOST_HOLIDAYS
+from fpedge.admin import holidays, pairing
 from fpedge.errors import LostError
-from fpedge.store import Location, Repository, log, settings
+from fpedge.store import Location, Repository, doors, log, settings
 from fpedge.store.clock import MARK, Clock, Mark, Tick
-from fpedge.store.contents import DAMAGED, SHARED
+from fpedge.store.contents import ASKS_PIN, DAMAGED, HOLIDAY, LOCKDOWN, RESTRICTIONS, SHARED
 from fpedge.store.engine.vault import describe, index_of, kind_of
 from fpedge.store.settings import MEMBERSHIP, SETTING, STANDING, Setting, Standing
 
@@ -61,6 +62,7 @@ def mend(store: Repository, lost: Lost, stale: bool = False) -> list[str]:
             store.drop(kind, name)
         else:
             store.abandon(kind)
+    notes += _keep_restrictions(store, lost)
     notes += _mend_standing(store, lost)
     if _includes(lost, settings.PAIRED):
         store.set_setting(settings.PAIRED, [pairing.LOST])
@@ -79,6 +81,28 @@ def mend(store: Repository, lost: Lost, stale: bool = False) -> list[str]:
     return notes
 
 
+def _keep_restrictions(store: Repository, lost: Lost) -> list[str]:
+    """A holiday, a lockdown or a door's PIN must not end because its entry is lost."""
+    from fpedge.sync.membership import Membership
+
+    for kind, name in lost:
+        if kind in RESTRICTIONS and name:
+            store.set_value(kind, name, doors.plain_restriction(kind))
+    if Membership.of(store):  # its ledger has the rest
+        return []
+    notes, own = [], doors.own_key(store)
+    for kind, key, note in (
+        (HOLIDAY, LOST_HOLIDAYS, holidays.UNKNOWN.capitalize()),
+        (LOCKDOWN, own, "The door may have been locked down, so it is. See `fpedge door normal`."),
+        (ASKS_PIN, own, "The door may have asked for a PIN, so it does. See `fpedge door pin`."),
+    ):
+        name_is_lost = kind != HOLIDAY and _includes(lost, STANDING) and store.names(kind)
+        if (kind, "") in lost or name_is_lost:
+            store.set_value(kind, key, doors.plain_restriction(kind))
+            notes.append(note)
+    return notes
+
+
 def _mend_standing(store: Repository, lost: Lost) -> list[str]:
     from fpedge.sync.member_changes import leave
     from fpedge.sync.membership import Membership
@@ -87,6 +111,7 @@ def _mend_standing(store: Repository, lost: Lost) -> list[str]:
     if own := Membership.of(store):
         # With its standing lost, it may have been awaiting its site.
         doubted = _includes(lost, STANDING) and bool(own.others)
+        doors.rename(store, standing.door, own.me.name)
         store.set_setting(
             STANDING, Standing(own.me.name, own.me.desk, standing.awaiting or doubted)
         )

@@ -9,16 +9,22 @@ from msgspec import json
 from msgspec.structs import replace
 
 from fpedge.access.comparison import widens
-from fpedge.access.description import describe_access, describe_group, list_limits
+from fpedge.access.description import (
+    describe_access,
+    describe_group,
+    describe_schedule,
+    list_limits,
+)
 from fpedge.access.events import Kind
 from fpedge.access.model import Person, Rules
+from fpedge.access.schedule import LOST_HOLIDAYS
 from fpedge.admin.backup import LOST
 from fpedge.admin.repair import mend
 from fpedge.errors import InputError, LostError
-from fpedge.store import Location, Repository, log, migrations, settings
+from fpedge.store import Location, Repository, doors, log, migrations, settings
 from fpedge.store.backup_file import RELEASED_VERSION, Backup
 from fpedge.store.clock import MARK, Mark
-from fpedge.store.contents import DAMAGED, SHARED
+from fpedge.store.contents import DAMAGED, HOLDS, HOLIDAY, RESTRICTIONS, SCHEDULED, SHARED
 from fpedge.store.engine.vault import kind_of
 from fpedge.store.records import record_key
 from fpedge.store.settings import (
@@ -83,6 +89,8 @@ def restore(
         _replace_contents(store, kept, in_use, report)
         _choose_files(location, store, "none" if in_use and files != "all" else files, report)
         _limit(store, before if in_use else None, report)
+        if in_use and not store.site:
+            _end_changed_holds(store, before.rules, report)
         store.note(Kind.RESTORED, detail=f"the backup of {backup.made}")
         if (in_use or unreadable) and not dry_run:
             store.snapshot("before-restore")
@@ -130,9 +138,12 @@ def _loaded(backup: Backup, present: Repository) -> Repository:
     for (kind, name), value in backup.entries.items():
         if kind != LOST:
             kept.put(kind, name, value)
+    door = kept.setting(STANDING).door
     for kind, name in json.decode(backup.entries.get((LOST, ""), b"[]")):
         if name:
             kept.put_lost(kind, name)
+        elif kind in RESTRICTIONS:
+            kept.put_lost(kind, LOST_HOLIDAYS if kind == HOLIDAY else doors.key_of(door))
     if backup.version == RELEASED_VERSION:
         origin = present.name
         with suppress(LostError):
@@ -150,7 +161,9 @@ def _replace_contents(store: Repository, kept: Repository, in_use: bool, report:
             "restored. Run `fpedge site leave` first."
         )
     has_left = in_use and not _was_in_site(store)
-    staying = {SETTING, RECENT, TOUCH, FAILURES}
+    staying = {SETTING, RECENT, TOUCH, FAILURES, HOLDS, *RESTRICTIONS}
+    if in_use:
+        staying.update(doors.KINDS)
     if present_id or (in_use and not has_left and restored_id):
         staying.add(SHARED)
     if keeps_log := _log_continues(store, kept):
@@ -167,6 +180,8 @@ def _replace_contents(store: Repository, kept: Repository, in_use: bool, report:
                 wanted = _restores_setting(store, name, in_use, (kind, name) in lost)
             elif kind == RECENT:
                 wanted = name == log.LOG and not keeps_log
+            elif kind in RESTRICTIONS:
+                wanted = not in_use
             else:
                 wanted = kind not in staying and not (kind == SHARED and has_left)
             if wanted:
@@ -274,12 +289,27 @@ def _limited(person: Person, before: _State, rules: Rules, regained: bool) -> Pe
     if not was:
         return replace(person, suspensions=person.suspensions | {"hand"})
     held = before.impressions[person.key]
+    if DAMAGED not in was.unreadable:  # a PIN that was changed since must not come back
+        person = replace(person, pin=was.pin, pin_entry=person.pin_entry and was.pin_entry)
     was_free, is_free = (replace(one, suspensions=frozenset()) for one in (was, person))
     gains = regained or widens(was_free, before.rules, is_free, rules) or DAMAGED in was.unreadable
     gains |= any(role == "signal" != person.roles.get(f) for f, role in was.roles.items())
     alarms = {f: role for f, role in was.roles.items() if role == "duress" and f in held}
     suspensions = person.suspensions | was.suspensions | ({"hand"} if gains else set())
     return replace(person, suspensions=suspensions, roles=alarms | person.roles)
+
+
+def _end_changed_holds(store: Repository, before: Rules, report: Report) -> None:
+    key, schedules = doors.own_key(store), store.rules().schedules
+    holds = doors.scheduled_holds(store, key)
+    kept = {
+        output: hold
+        for output, hold in holds.items()
+        if schedules.get(name := hold.schedule.casefold()) == before.schedules.get(name)
+    }
+    if kept != holds:
+        doors.change(store, SCHEDULED, key, kept, "hold on no schedule that a restore changed")
+        report.notes.append("A schedule that held the door open has changed, and holds it no more.")
 
 
 def _difference(person: Person, fingers: list[str], before: _State) -> str | None:
@@ -298,7 +328,9 @@ def _difference(person: Person, fingers: list[str], before: _State) -> str | Non
 def _rule_differences(before: Rules, after: Rules) -> list[str]:
     def described(rules: Rules) -> dict[str, str]:
         groups = {f"group {key}": describe_group(one) for key, one in rules.groups.items()}
-        return groups | {f"schedule {key}": one.hours for key, one in rules.schedules.items()}
+        return groups | {
+            f"schedule {key}": describe_schedule(one) for key, one in rules.schedules.items()
+        }
 
     old, new = described(before), described(after)
     return [

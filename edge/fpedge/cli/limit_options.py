@@ -18,7 +18,13 @@ ROLES = {
     "duress": "This finger opens the door, and silently raises an alarm.",
     "signal": "This finger only raises an event.",
 }
-CLEARING = {"no_id": "member_id", "no_start": "start", "no_end": "end", "any_hour": "schedule"}
+CLEARING = {
+    "no_id": "member_id",
+    "no_start": "start",
+    "no_end": "end",
+    "any_hour": "schedule",
+    "no_pin": "pin",
+}
 
 
 def _group_lists(_context: click.Context, parameter: click.Parameter, given: Any) -> Any:

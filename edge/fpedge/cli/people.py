@@ -11,6 +11,8 @@ from fpedge.cli.limit_options import ROLES, change_options, changes_in, options
 from fpedge.cli.location import chosen_location
 from fpedge.cli.options import PATH, checked_by, json_option, name_argument, store_option
 from fpedge.cli.output import Output, table
+from fpedge.cli.outputs import learn_outputs
+from fpedge.cli.pin_input import read_pin
 from fpedge.cli.roster import import_roster
 from fpedge.errors import InputError
 from fpedge.recognition.finger_names import clean_finger
@@ -27,17 +29,53 @@ role_options = options(
 )
 
 
+pin_options = options(
+    click.option(
+        "--pin/--no-pin", default=None, help="Type a new PIN, or send it on standard input."
+    ),
+    click.option(
+        "--pin-entry/--no-pin-entry",
+        default=None,
+        help="Their id and PIN let them in, with no finger.",
+    ),
+)
+ANY_ARGUMENTS = {"allow_extra_args": True}  # click's own error would repeat a PIN among them
+
+
+def _outputs(given: tuple[str, ...]) -> dict[str, str | None] | None:
+    if not all("=" in one for one in given):
+        raise InputError("write it as FINGER=OUTPUT, such as left-index=garage.")
+    pairs = (one.partition("=")[::2] for one in given)
+    return {clean_finger(finger): name.strip() or None for finger, name in pairs} or None
+
+
 @click.group(invoke_without_command=True, commands=[import_roster])
+@click.option("--falling", is_flag=True, help="Only fingers whose scores are falling at this door.")
 @store_option
 @json_option
 @click.pass_context
-def people(context: click.Context) -> None:
+def people(context: click.Context, falling: bool) -> None:
     """List everyone; or add, change, export or erase someone.
 
     Where a NAME is due, id:ID names a person too.
     """
     if context.invoked_subcommand is None:
-        _list(context.obj)
+        (_list_falling if falling else _list)(context.obj)
+
+
+def _list_falling(out: Output) -> None:
+    from fpedge.store import score_trends
+
+    with chosen_location().open() as store:
+        found = [(store.person(key), finger) for key, finger in score_trends.falling(store)]
+    rows = [[person.name, person.id, finger] for person, finger in found if person]
+    for row in rows:
+        out.result(dict(zip(("user", "id", "finger"), row, strict=True)))
+    if rows:
+        advice = "Enrol each again with --replace, or add another finger."
+        out.text(*table([["NAME", "ID", "FINGER"], *rows]), advice)
+    else:
+        out.text("Nobody's scores are falling.")
 
 
 def _list(out: Output) -> None:
@@ -59,9 +97,10 @@ def _list(out: Output) -> None:
     store.require_whole()
 
 
-@people.command()
+@people.command(context_settings=ANY_ARGUMENTS)
 @name_argument
 @change_options
+@pin_options
 @store_option
 @json_option
 @click.pass_obj
@@ -69,14 +108,23 @@ def add(out: Output, /, name: str, **given: Any) -> None:
     """Add NAME, before any finger. Once there are groups, they start in none."""
     from fpedge.admin.people import add_person
 
-    changes = changes_in(given)
+    changes = changes_in(_with_pin(given))
     _report(out, add_person(chosen_location(create=True), name, changes))
 
 
-@people.command("set")
+@people.command("set", context_settings=ANY_ARGUMENTS)
 @name_argument
 @change_options
 @role_options
+@pin_options
+@click.option(
+    "--output",
+    "outputs",
+    metavar="FINGER=OUTPUT",
+    multiple=True,
+    callback=checked_by(_outputs),
+    help="This finger opens that output. With nothing after the =, it opens its reader's.",
+)
 @store_option
 @json_option
 @click.pass_obj
@@ -86,10 +134,26 @@ def set_limits(out: Output, /, name: str, **given: Any) -> None:
     from fpedge.admin.people import change_person
 
     asked = [(finger, role) for role in ROLES if (finger := given.pop(role))]
-    changes = changes_in(given | {"roles": dict(asked)})
+    changes = changes_in(_with_pin(given) | {"roles": dict(asked)})
     if changes == Changes() or len(asked) > len(changes.roles):
         raise click.UsageError("Give something to change, and not its opposite too.")
+    if changes.outputs:
+        learn_outputs(chosen_location())
     _report(out, change_person(chosen_location(), name, changes))
+
+
+def _with_pin(given: dict[str, Any]) -> dict[str, Any]:
+    """The options, with the hash of a PIN if one is to be set."""
+    from fpedge.admin.pins import hash_pin
+
+    if click.get_current_context().args:
+        raise click.UsageError(
+            "Give one NAME, in quotes if it has a space. A PIN is never an argument: --pin asks."
+        )
+    wanted = given.pop("pin")
+    if wanted:
+        return given | {"pin": hash_pin(read_pin("The new PIN", twice=True))}
+    return given | {"no_pin": wanted is False}
 
 
 @people.command()

@@ -26,13 +26,14 @@ RESULTS = {
     "denied": "no-match",
     "signal": "no-match",
     "relocked": "retry",
+    "wrong_pin": "no-match",
 }
 
 
 @click.command()
 @click.option("--demo", is_flag=True, help="A simulated door and visitors, in a temporary store.")
 @click.option("--example", is_flag=True, help="Print a settings file, and stop.")
-@click.option("--relock", is_flag=True, help="Switch the relay off, and stop.")
+@click.option("--relock", is_flag=True, help="Switch every relay off, and stop.")
 @click.option("--quiet", is_flag=True, help="Print only faults, and so no names.")
 @backend_option
 @config_option
@@ -49,9 +50,8 @@ def serve(
         return
     with ExitStack() as stack:
         _on_stop(_leave)
-        from msgspec.structs import replace
 
-        from fpedge.door.config import Config, ReaderConfig
+        from fpedge.door.config import Config, with_reader
         from fpedge.door.heap import curb_fragmentation
         from fpedge.door.outputs import Outputs
         from fpedge.system.paths import Places
@@ -69,7 +69,7 @@ def serve(
             config = chosen_config()
             source = click.get_current_context().get_parameter_source("spec")
             if spec and (source is ParameterSource.COMMANDLINE or not config.reader):
-                config = replace(config, reader=(ReaderConfig(spec=spec),))
+                config = with_reader(config, spec)
             outputs = stack.enter_context(closing(Outputs(config)))  # locked before all else
             if relock:
                 return
@@ -134,7 +134,10 @@ def _print_events(out: Output, service: Service, quiet: bool) -> None:
     def logged(event: Event) -> None:
         lines = [
             "  ".join(
-                filter(None, (event.time, event.event, event.user, event.finger, event.detail))
+                filter(
+                    None,
+                    (event.time, event.event, event.user, event.finger, event.output, event.detail),
+                )
             )
         ]
         if event.event == "fault":

@@ -31,7 +31,7 @@ ca_option = click.option(
 def site(context: click.Context) -> Status | None:
     """Catch up, and show each door and what it has not confirmed; or change the site.
 
-    Exits 4 while a deletion or suspension is unconfirmed.
+    Exits 4 while a deletion, suspension or lockdown is unconfirmed.
     """
     return None if context.invoked_subcommand else _status(context.obj)
 
@@ -175,9 +175,8 @@ def leave(out: Output, yes: bool) -> None:
 
 def _status(out: Output) -> Status:
     _require_paho()
+    from fpedge.admin.site import members
     from fpedge.sync import operations
-    from fpedge.sync.confirmations import UNCONFIRMED
-    from fpedge.sync.members import PROTOCOL
     from fpedge.sync.peer import Peer
 
     with closing(Peer(chosen_location())) as peer:
@@ -186,23 +185,20 @@ def _status(out: Output) -> Status:
         except FpedgeError as error:
             out.warn(str(error))
     _settled()
-    waiting = chosen_location().read(lambda store: store.setting(UNCONFIRMED))
-    states = dict.fromkeys(peer.heard_from(), "behind") | dict.fromkeys(peer.in_step(), "in step")
-    states[peer.own.id] = "here"
-    old = {one for one in peer.own.others if peer.protocols[one] < PROTOCOL}
+    found = chosen_location().read(lambda store: members(store, peer))
     rows = [["NAME", "KIND", "STATE", "NOT CONFIRMED"]]
-    for key, member in sorted(peer.own.member_list.terms.members.items(), key=lambda m: m[1].name):
-        kind, state = "desk" if member.desk else "door", states.get(key, "away")
-        own = [{"user": one.user, "change": one.change} for one in waiting if key in one.doors]
-        fields = {"name": member.name, "kind": kind, "state": state, "unconfirmed": own}
-        out.result(fields | {"upgrade": key in old})
-        changes = ", ".join("{user} {change}".format(**one) for one in own)
-        rows.append([member.name, kind, state, changes])
+    for one in found:
+        kind = "desk" if one.desk else "door"
+        own = [{"user": user, "change": change} for user, change in one.unconfirmed]
+        fields = {"name": one.name, "kind": kind, "state": one.state, "unconfirmed": own}
+        out.result(fields | {"upgrade": one.upgrade})
+        rows.append([one.name, kind, one.state, ", ".join(map(" ".join, one.unconfirmed))])
     out.text(*table(rows))
-    if old:
-        out.text(f"Upgrade fpedge at: {', '.join(peer.own.member_list.names(old))}.")
+    if old := [one.name for one in found if one.upgrade]:
+        out.text(f"Upgrade fpedge at: {', '.join(old)}.")
     _warn_of_problems(out)
-    return Status.FAILURE if waiting or peer.link.problem else Status.DONE
+    is_waiting = any(one.unconfirmed for one in found)
+    return Status.FAILURE if is_waiting or peer.link.problem else Status.DONE
 
 
 def _warn_of_problems(out: Output) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from fpedge.access.model import MAIN
 from fpedge.access.names import clean_name
 from fpedge.cli.location import chosen_location
 from fpedge.cli.options import (
@@ -18,6 +19,7 @@ from fpedge.cli.options import (
     store_option,
 )
 from fpedge.cli.output import Output, Status
+from fpedge.cli.pin_input import read_pin
 from fpedge.cli.reader_use import (
     door_reader,
     prompt,
@@ -27,6 +29,7 @@ from fpedge.cli.reader_use import (
     timeout_option,
 )
 from fpedge.errors import FpedgeError, StoreError
+from fpedge.system.progress import progress
 from fpedge_sensors.errors import NoFingerError
 
 if TYPE_CHECKING:
@@ -41,10 +44,21 @@ WHERE = "verify"
 PATIENCE = 1.0  # seconds to wait for a busy store, with someone at the door
 
 
+class _Asked(NamedTuple):
+    pin: str | None
+    output: str
+
+
 @click.command()
 @click.argument("images", nargs=-1, type=PATH)
 @click.option("--user", callback=checked_by(clean_name), help="Compare with this person only.")
 @click.option("--no-learn", is_flag=True, help="Do not keep a sure match as a further view.")
+@click.option(
+    "--pin", "has_pin", is_flag=True, help="Read a PIN first, for wherever one is needed."
+)
+@click.option(
+    "--output", metavar="NAME", default=MAIN, show_default=True, help="That is asked for."
+)
 @backend_option
 @dpi_option
 @timeout_option
@@ -57,6 +71,8 @@ def verify(
     images: list[Path],
     user: str | None,
     no_learn: bool,
+    has_pin: bool,
+    output: str,
     dpi: float | None,
     timeout: float,
     spec: str | None,
@@ -69,10 +85,11 @@ def verify(
     require_files_for(dpi, images)
     recorder = Recorder(location := chosen_location())
     decider = Decider(location, recorder, Kind.VERIFIED, user, learn=not no_learn)
+    asked = _Asked(read_pin("The PIN") if has_pin else None, output.casefold())
     if not images:
-        return _touch(out, decider, recorder, spec, timeout)
+        return _touch(out, decider, recorder, asked, spec, timeout)
     with _recording(out, recorder):
-        return max(_files(out, decider, recorder, images, dpi))
+        return max(_files(out, decider, recorder, asked, images, dpi))
 
 
 @contextmanager
@@ -88,25 +105,30 @@ def _recording(out: Output, recorder: Recorder) -> Iterator[None]:
 
 
 def _files(
-    out: Output, decider: Decider, recorder: Recorder, paths: list[Path], dpi: float | None
+    out: Output,
+    decider: Decider,
+    recorder: Recorder,
+    asked: _Asked,
+    paths: list[Path],
+    dpi: float | None,
 ) -> Iterator[Status]:
     """Each image meets what the earlier ones taught, as each touch at a door does."""
     writable = True
-    for path in paths:
+    for path in progress(paths, "verifying"):
         if writable and recorder.has_writes():
             try:
                 recorder.flush(PATIENCE)
             except StoreError, OSError:  # tried again, and told, at the end
                 writable = False
-        yield _file(out, decider, path, dpi)
+        yield _file(out, decider, asked, path, dpi)
 
 
-def _file(out: Output, decider: Decider, path: Path, dpi: float | None) -> Status:
+def _file(out: Output, decider: Decider, asked: _Asked, path: Path, dpi: float | None) -> Status:
     from fpedge.fingerprints.sample import Sample
     from fpedge.fingerprints.verifier import Verdict
 
     try:
-        attempt = decider.image(Sample.read(path, dpi), WHERE)
+        attempt = decider.image(Sample.read(path, dpi), WHERE, *asked)
     except FpedgeError as error:
         out.fail(str(error), **_fields(str(path), Verdict("retry", hint=str(error)), None))
         return Status.FAILURE
@@ -114,7 +136,12 @@ def _file(out: Output, decider: Decider, path: Path, dpi: float | None) -> Statu
 
 
 def _touch(
-    out: Output, decider: Decider, recorder: Recorder, spec: str | None, timeout: float
+    out: Output,
+    decider: Decider,
+    recorder: Recorder,
+    asked: _Asked,
+    spec: str | None,
+    timeout: float,
 ) -> Status:
     """A match is printed as soon as it is sure. The status waits for the whole image."""
     from fpedge.door.touch import Touch
@@ -127,9 +154,10 @@ def _touch(
         # The touch is stored before a service has the reader back, and could meet its residue.
         with door_reader(spec) as reader, _recording(out, recorder):
             if not (attempt := decider.pause_at(reader.info.identity, WHERE)):
-                touch = Touch(reader, decider, WHERE, opened)
+                touch = Touch(reader, decider, WHERE, opened, asked.output)
                 touch.wait(timeout, prompt)
-                attempt = touch.decide()
+                if attempt := touch.decide():
+                    attempt = decider.enter_pin(attempt, asked.pin)
                 show_outcome(reader, accepted=not attempt or attempt.outcome == "opened")
     except NoFingerError as error:
         return report_verdict(out, "reader", Verdict("retry", hint=str(error)), None)

@@ -1,15 +1,17 @@
 """What comes of a touch: as the store judges it, and as the door shows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from fpedge.access.decision import Decision
-from fpedge.access.model import Person
+from fpedge.access.decision import Decision, Reason
+from fpedge.access.model import MAIN, Person
 from fpedge.errors import FpedgeError
 from fpedge.fingerprints.verifier import TWO_PEOPLE, Verdict
 from fpedge.quality.assessment import TWO_FINGERS
 
-Outcome = Literal["opened", "relocked", "signal", "denied", "unknown", "paused", "retry"]
+Outcome = Literal[
+    "opened", "relocked", "signal", "denied", "unknown", "paused", "retry", "pin", "wrong_pin"
+]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Attempt:
     verdict: Verdict  # a match only if the door opens
     where: str
     person: Person | None = None  # for whom it opens
+    output: str = MAIN
+    reason: Reason | None = None  # for which it is denied
+    seconds: float = 0.0  # that are left of a pause: the reader's, or after `wrong_pin` the PIN's
+    pending: Judgement | None = field(default=None, repr=False)  # of the finger that awaits a `pin`
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Judgement:
     decision: Decision | None = None
     toucher: str | None = None  # the record of whoever surely touched, let in or not
     problem: FpedgeError | None = None  # damage that may be why they are refused
+    output: str = MAIN
 
     @property
     def opens(self) -> bool:

@@ -34,5 +34,5 @@ class Button:
                 try:
                     self.pressed()
                 except Exception:  # the way out must work the next time too
-                    logger.exception("a press of the exit button failed")
+                    logger.exception("a press of a button failed")
             was_down = is_down

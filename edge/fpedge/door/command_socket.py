@@ -1,4 +1,4 @@
-"""How a command finds the service of its store, to borrow a reader or to ask how it is.
+"""How a command finds the service of its store, to borrow a reader, open, or ask how it is.
 
 The socket lies in a private folder of the store. Either end talks only to root or to that
 folder's owner.
@@ -9,17 +9,22 @@ import os
 import socket
 import socketserver
 import struct
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct, json
 
-from fpedge.errors import FpedgeError
+from fpedge.access.model import MAIN
+from fpedge.errors import ForbiddenError, FpedgeError, RefusedError
 from fpedge_sensors.files import make_folder
+
+if TYPE_CHECKING:
+    from fpedge.store import Location
 
 FOLDER, SOCKET = "service", "socket"
 LONGEST_LOAN = 900.0  # seconds
@@ -29,10 +34,13 @@ GOODBYE = b"."  # a command that was killed does not send it
 
 
 class Request(Struct):
-    """With no `borrow`, it asks how the service is."""
+    """With no `borrow` or `open`, it asks how the service is."""
 
     borrow: str | None = None  # a reader's name or spec
     enrolling: str | None = None  # whom the display names meanwhile
+    open: str | None = None  # an output
+    by: str = ""
+    sent: float = 0.0  # by the monotonic clock, which a board's processes share
 
 
 class Reply(Struct):
@@ -41,6 +49,7 @@ class Reply(Struct):
     lent: list[str] = []  # the parts that are readers in other hands
     bauds: dict[str, int] = {}  # of the serial readers, by their specs
     error: str | None = None
+    is_refusal: bool = False
 
 
 # The block that it opens lasts until the command hangs up, and raises if that was not orderly.
@@ -79,7 +88,9 @@ def ask_service(store: Path, request: Request) -> Iterator[Reply | None]:
             text = replies.readline(LONGEST_LINE)
         reply = json.decode(text, type=Reply) if text else Reply(error="it hung up. Use sudo.")
         if reply.error:
-            raise FpedgeError(f"the service says: {reply.error}")
+            raise (RefusedError if reply.is_refusal else FpedgeError)(
+                f"the service says: {reply.error}"
+            )
         try:
             yield reply
         finally:
@@ -90,6 +101,16 @@ def ask_service(store: Path, request: Request) -> Iterator[Reply | None]:
 def service_status(store: Path) -> Reply | None:
     with ask_service(store, Request()) as reply:
         return reply
+
+
+def open_door(location: Location, output: str = MAIN) -> None:
+    """Have the running service open once."""
+    if not location.may_run_door:
+        raise ForbiddenError("only someone who may run the door can open it. Ask an owner.")
+    request = Request(open=output, by=location.actor or "a program", sent=time.monotonic())
+    with ask_service(location.folder, request) as reply:
+        if not reply:
+            raise FpedgeError("no service is running, so nothing opened. Start `fpedge serve`.")
 
 
 class _Server(socketserver.ThreadingUnixStreamServer):
@@ -116,7 +137,7 @@ class _Handler(socketserver.StreamRequestHandler):
                     if self.rfile.read(1) != GOODBYE:
                         raise ConnectionAbortedError
             except FpedgeError as error:
-                self._send(Reply(error=str(error)))
+                self._send(Reply(error=str(error), is_refusal=isinstance(error, RefusedError)))
 
     def _send(self, reply: Reply) -> None:
         self.wfile.write(json.encode(reply) + b"\n")

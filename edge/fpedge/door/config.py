@@ -8,20 +8,37 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from fpedge.access.model import MAIN
+from fpedge.access.modes import NO_RELAY, Output
 from fpedge.errors import InputError
 from fpedge.inference.backends import MOST_THREADS
 from fpedge_sensors.errors import ReaderError
 from fpedge_sensors.spec import parse_spec
 
 LARGEST = 1 << 16
-MOST_READERS = 8
+MOST_READERS = MOST_OUTPUTS = 8
 
 Gpio = Annotated[int, Meta(ge=0, le=27)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Name = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f]{1,64}\Z")]
 TopicPart = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{1,64}\Z")]
+OutputName = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_]{0,31}\Z")]
 DoorEvent = Literal[  # the kinds that commands and MQTT are told of
-    "opened", "relocked", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault"
+    "opened",
+    "relocked",
+    "signal",
+    "duress",
+    "denied",
+    "unknown",
+    "paused",
+    "held_open",
+    "fault",
+    "forced",
+    "bell",
+    "wrong_pin",
+    "retries",
+    "falling",
+    "mode",
 ]
 
 
@@ -32,6 +49,7 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tru
 class ReaderConfig(Table, frozen=True):
     name: Name = "reader"
     spec: str = "auto"
+    output: str = MAIN
 
 
 class Pin(Table, frozen=True):
@@ -43,6 +61,11 @@ class Relay(Table, frozen=True):
     gpio: Gpio
     active: Literal["high", "low"]  # no default: a wrong guess would hold the door open
     seconds: Annotated[float, Meta(ge=0.1, le=30)] = 3.0
+    may_hold: bool = False  # a strike that is not rated to stay on burns out
+
+
+class NamedOutput(Relay, frozen=True, kw_only=True):
+    name: OutputName
 
 
 class Switch(Table, frozen=True):
@@ -52,12 +75,28 @@ class Switch(Table, frozen=True):
 
 class Contact(Switch, frozen=True):
     held_seconds: Annotated[float, Meta(ge=0.1, le=86400)] = 60.0
+    forced_alarm: bool = False
+    relock: bool = False
+
+
+class Bell(Table, frozen=True):
+    gpio: Gpio | None = None
+    active: Literal["high", "low"] = "low"
+    display: bool = False
+    unknown_finger: bool = False
+
+
+class Keypad(Table, frozen=True):
+    device: str | None = None
+    display: bool = False
+    output: str = MAIN  # that a number and PIN open
 
 
 class Command(Table, frozen=True):
     run: Annotated[list[str], Meta(min_length=1)]
     events: tuple[DoorEvent, ...] = ("opened",)
     seconds: Annotated[float, Meta(ge=0.1, le=300)] = 10.0
+    output: str = MAIN  # whose openings it is run for
 
 
 class Page(Table, frozen=True):
@@ -66,6 +105,7 @@ class Page(Table, frozen=True):
     lan_address: str = "0.0.0.0"
     lan_port: Port = 8443
     lan_names: tuple[str, ...] = ()
+    language: Literal["en", "de", "fr", "es"] = "en"  # of the display
 
 
 class Mqtt(Table, frozen=True):
@@ -78,6 +118,8 @@ class Mqtt(Table, frozen=True):
     id: TopicPart | None = None
     discovery_prefix: TopicPart = "homeassistant"
     allow_open: bool = False
+    allow_clear: bool = False  # alarms; `allow_open` allows that too
+    hold_minutes: Annotated[int, Meta(ge=1, le=24 * 60)] = 60
 
 
 class Backups(Table, frozen=True):
@@ -93,19 +135,36 @@ class Config(Table, frozen=True):
     threads: Annotated[int, Meta(ge=1, le=MOST_THREADS)] | None = None
     reader: Annotated[tuple[ReaderConfig, ...], Meta(max_length=MOST_READERS)] = ()
     relay: Relay | None = None
+    output: Annotated[tuple[NamedOutput, ...], Meta(max_length=MOST_OUTPUTS)] = ()
     green: Pin | None = None
     red: Pin | None = None
     buzzer: Pin | None = None
+    chime: Pin | None = None
     exit_button: Switch | None = None
     contact: Contact | None = None
+    bell: Bell | None = None
+    keypad: Keypad | None = None
     command: tuple[Command, ...] = ()
     page: Page = Page()
     mqtt: Mqtt | None = None
     backup: Backups | None = None
 
+    def relays(self) -> dict[str, Relay]:
+        """By the key that names each."""
+        named = {f"output[{number}]": one for number, one in enumerate(self.output)}
+        return {"relay": self.relay, **named} if self.relay else {**named}
+
+    def outputs(self) -> tuple[Output, ...]:
+        main = (Output(MAIN, self.relay.may_hold),) if self.relay else NO_RELAY
+        return (*main, *(Output(one.name, one.may_hold) for one in self.output))
+
     def pins(self) -> dict[str, Pin | Relay | Switch]:
-        parts = msgspec.structs.asdict(self).items()
-        return {key: part for key, part in parts if isinstance(part, Pin | Relay | Switch)}
+        """The relays first."""
+        parts = msgspec.structs.asdict(self)
+        if self.bell and self.bell.gpio is not None:
+            parts["bell"] = Switch(gpio=self.bell.gpio, active=self.bell.active)
+        others = {key: part for key, part in parts.items() if isinstance(part, Pin | Switch)}
+        return {**self.relays(), **others}
 
     def gpios(self) -> dict[str, int]:
         """The number of every pin in use, wake pins too, by the key that names it."""
@@ -136,6 +195,17 @@ def load_config(path: Path) -> Config:
     return config
 
 
+def with_reader(config: Config, spec: str) -> Config:
+    """With that reader alone. It opens what the settings' readers do, unless they differ."""
+    known = {one.output for one in config.reader if spec == one.spec} or {
+        one.output for one in config.reader
+    }
+    if len(known) > 1:
+        raise InputError("the readers open several outputs, so give this one a `[[reader]]` table.")
+    reader = ReaderConfig(spec=spec, output=known.pop() if known else MAIN)
+    return msgspec.structs.replace(config, reader=(reader,))
+
+
 def _check(config: Config) -> None:
     for number, reader in enumerate(config.reader):
         try:
@@ -145,6 +215,7 @@ def _check(config: Config) -> None:
     for keyed in (
         config.gpios(),
         {f"reader[{n}].name": reader.name for n, reader in enumerate(config.reader)},
+        {f"output[{n}].name": output.name for n, output in enumerate(config.output)},
         {f"reader[{n}].spec": reader.spec for n, reader in enumerate(config.reader)},
     ):
         counts = Counter(keyed.values())
@@ -152,12 +223,48 @@ def _check(config: Config) -> None:
             raise ValueError(f"{' and '.join(same)} must differ")
     if config.backup and not Path(config.backup.folder).is_absolute():
         raise ValueError("`backup.folder` must begin with /")
-    if (
-        config.mqtt
-        and config.mqtt.allow_open
-        and not (config.mqtt.username and config.mqtt.password)
-    ):
-        raise ValueError(
-            "`mqtt.allow_open` needs `mqtt.username` and `mqtt.password`, "
-            "or anyone could open the door"
-        )
+    for key, what in (("allow_open", "open the door"), ("allow_clear", "clear an alarm")):
+        mqtt = config.mqtt
+        if mqtt and getattr(mqtt, key) and not (mqtt.username and mqtt.password):
+            raise ValueError(
+                f"`mqtt.{key}` needs `mqtt.username` and `mqtt.password`, or anyone could {what}"
+            )
+    _check_outputs(config)
+    _check_door(config)
+
+
+def _check_outputs(config: Config) -> None:
+    names = [output.name for output in config.outputs()]
+    if MAIN in names[1:]:
+        raise ValueError(f"`output[{names.index(MAIN, 1) - 1}].name`: {MAIN} is the `relay`")
+    choices = {f"reader[{n}].output": one.output for n, one in enumerate(config.reader)}
+    choices = choices or {"reader[0].output": MAIN}
+    if config.keypad:
+        choices["keypad.output"] = config.keypad.output
+    if config.output and not config.relay:  # an opening would then move nothing
+        if config.exit_button:
+            raise ValueError("`exit_button` opens the `relay`. Make one of the outputs that")
+        if unwired := [key for key, name in choices.items() if name == MAIN]:
+            raise ValueError(f"`{unwired[0]}` must name an output, since there is no `relay`")
+    choices |= {f"command[{n}].output": one.output for n, one in enumerate(config.command)}
+    for key, name in choices.items():
+        if name not in names:
+            raise ValueError(f"`{key}` must be one of: {', '.join(names)}")
+
+
+def _check_door(config: Config) -> None:
+    bell, keypad, contact = config.bell, config.keypad, config.contact
+    if bell and not (bell.gpio is not None or bell.display or bell.unknown_finger):
+        raise ValueError("`bell` needs `bell.gpio`, `bell.display` or `bell.unknown_finger`")
+    if config.chime and not bell:
+        raise ValueError("`chime` needs a `bell`")
+    if keypad and not (keypad.device or keypad.display):
+        raise ValueError("`keypad` needs `keypad.device` or `keypad.display`")
+    if keypad and keypad.device and not Path(keypad.device).is_absolute():
+        raise ValueError("`keypad.device` must begin with /, as in /dev/input/by-id/")
+    for key, part in (("bell", bell), ("keypad", keypad)):
+        if part and part.display and not config.page.enabled:
+            raise ValueError(f"`{key}.display` needs `page.enabled`")
+    for key in ("forced_alarm", "relock"):
+        if contact and getattr(contact, key) and not config.relay:
+            raise ValueError(f"`contact.{key}` needs a `relay`, to know when the door is unlocked")

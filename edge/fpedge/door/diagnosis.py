@@ -11,7 +11,7 @@ from pathlib import Path
 from fpedge.access.dates import local
 from fpedge.admin.doctor import Finding
 from fpedge.admin.pairing import paired
-from fpedge.door.command_socket import service_status
+from fpedge.door.command_socket import Reply, service_status
 from fpedge.door.config import Config, ReaderConfig
 from fpedge.door.housekeeping import clock_problem
 from fpedge.door.service import Connect
@@ -28,31 +28,42 @@ FASTEST_BAUD = 115200
 
 
 def check_door(location: Location, config: Config, connect: Connect) -> Iterator[Finding]:
-    installed = location.folder == Places.system().store
     if running := service_status(location.folder):
-        yield Finding("service", "ok", "running")
-        for part, problem in running.problems.items():
-            if part in running.lent:
-                yield Finding(
-                    part, "warning", "lent to a command or an enrolment; it opens nothing."
-                )
-            elif part == "memory":
-                yield Finding(part, "warning" if problem else "ok", problem or "locked out of swap")
-            elif part not in ("clock", "card") and (problem or part.startswith("reader")):
-                yield Finding(part, "fault" if problem else "ok", problem or "in service")
-        for spec, baud in running.bauds.items():
-            yield from _check_speed(spec, baud)
+        yield from check_running(running)
     else:
-        if installed:
+        if _is_installed(location):
             yield Finding("service", "fault", "not running. See `journalctl -u fpedge`.")
         for reader in config.reader or (ReaderConfig(spec=os.getenv("FPEDGE_READER") or "auto"),):
             yield from _check_reader(location, reader, connect)
+    yield from check_device(location, config)
+
+
+def check_running(running: Reply) -> Iterator[Finding]:
+    """What the service says of itself."""
+    yield Finding("service", "ok", "running")
+    for part, problem in running.problems.items():
+        if part in running.lent:
+            yield Finding(part, "warning", "lent to a command or an enrolment; it opens nothing.")
+        elif part == "memory":
+            yield Finding(part, "warning" if problem else "ok", problem or "locked out of swap")
+        elif part not in ("clock", "card") and (problem or part.startswith("reader")):
+            yield Finding(part, "fault" if problem else "ok", problem or "in service")
+    for spec, baud in running.bauds.items():
+        yield from _check_speed(spec, baud)
+
+
+def check_device(location: Location, config: Config) -> Iterator[Finding]:
+    """All that needs no reader."""
     pins, chips = _check_pins(config)
     yield from pins
-    yield _check_permissions(location, config, chips, "fpedge" if installed else None)
+    yield _check_permissions(location, config, chips, "fpedge" if _is_installed(location) else None)
     yield from _check_sealing(location)
     yield _check_clock(location)
     yield from _check_pi(config)
+
+
+def _is_installed(location: Location) -> bool:
+    return location.folder == Places.system().store
 
 
 def _check_reader(location: Location, wanted: ReaderConfig, connect: Connect) -> Iterator[Finding]:

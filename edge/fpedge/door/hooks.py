@@ -7,10 +7,13 @@ import subprocess
 from collections.abc import Callable, Sequence
 from threading import BoundedSemaphore, Thread
 
-from fpedge.access.events import Event
+from fpedge.access.events import Event, Kind
+from fpedge.access.model import MAIN
 from fpedge.door.config import Command
 
 MOST_RUNNING = 16
+OF_ONE_OUTPUT = (Kind.OPENED, Kind.RELOCKED)  # or the garage would run the front door's command
+FIELDS = ("event", "user", "finger", "where", "time", "detail", "output")
 INHERITED = ("PATH", "HOME", "LANG", "TZ")  # and none of our secrets
 
 
@@ -23,6 +26,8 @@ class Hooks:
         """Nothing is queued: a command that opens a lock must run now or never."""
         for number, command in enumerate(self._commands):
             if event.event not in command.events:
+                continue
+            if event.event in OF_ONE_OUTPUT and (event.output or MAIN) != command.output:
                 continue
             if self._room.acquire(blocking=False):
                 Thread(target=self._run, args=(number, command, event), daemon=True).start()
@@ -40,7 +45,7 @@ class Hooks:
 
 
 def _run(command: Command, event: Event) -> str | None:
-    fields = {key: getattr(event, key) for key in ("event", "user", "finger", "where", "time")}
+    fields = {key: getattr(event, key) for key in FIELDS}
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
     environment |= {f"FPEDGE_{key.upper()}": str(value or "") for key, value in fields.items()}
     with subprocess.Popen(

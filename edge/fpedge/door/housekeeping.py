@@ -10,7 +10,7 @@ from fpedge.door.config import Config
 from fpedge.door.health import Health
 from fpedge.door.recorder import Recorder
 from fpedge.errors import BusyError, FpedgeError, WrongKeyError, explain
-from fpedge.store import Location, Repository, log
+from fpedge.store import Location, Repository, doors, log
 from fpedge.store.clock import Clock
 from fpedge.store.settings import DAMAGE, LOG_DAYS, TRUST_CLOCK
 
@@ -76,9 +76,16 @@ class Housekeeping:
                 store.set_setting(LOG_DAYS, self._config.log_days)
                 store.set_setting(TRUST_CLOCK, self._config.trust_clock)
             self._location.read(self._recorder.follow)
+        self._declare_outputs()
         self._seen = stamp
         mended = "the store had to be mended. Run `fpedge doctor`."
         self._health.report("card", mended if damage else None)
+
+    def _declare_outputs(self) -> None:
+        outputs = self._config.outputs()
+        if self._location.read(lambda s: doors.outputs_of(s, doors.own_key(s))) != outputs:
+            with self._location.open(write=True, patience=PATIENCE) as store:
+                doors.declare_outputs(store, outputs)
 
     def _audit(self) -> None:
         """One index at a time, so that a change to the store never waits for long."""

@@ -1,6 +1,7 @@
 """The door as a device in Home Assistant: its events and states, over MQTT."""
 
 import json
+import math
 import time
 from collections import deque
 from contextlib import suppress
@@ -14,14 +15,16 @@ from fpedge.door.config import Config
 from fpedge.door.controller import Controller
 from fpedge.door.health import Health
 from fpedge.door.mqtt_claim import Rival
+from fpedge.door.mqtt_commands import commands
 from fpedge.door.mqtt_connection import MOST_QUEUED, Connection
-from fpedge.door.mqtt_discovery import EVENT_FIELDS, EVENTS, IDLE_EVENT
+from fpedge.door.mqtt_discovery import EVENT_FIELDS, EVENTS, IDLE, IDLE_EVENT, OTHER_OPENED, RING
+from fpedge.door.mqtt_states import last_person, retained_states
 from fpedge.door.recorder import Recorder
 from fpedge.errors import LostError, StoreError
 from fpedge.store import Location, Repository
 from fpedge.store.settings import MQTT_IDENTITY, UNSENT_ALARMS, MqttIdentity
 
-IDLE_SECONDS = 5.0
+IDLE_SECONDS, PERSON_SECONDS = 5.0, 15.0
 DISPLACED = (
     "another door has, or may have, the id {wanted}, so this one is {own} in Home Assistant. "
     'Set `mqtt.id = "{own}"` to keep that. If the other door is gone, or has another id now, run '
@@ -52,6 +55,8 @@ class HomeAssistant:
         self._sending: deque[tuple[Event, Connection, MQTTMessageInfo]] = deque()
         self._last_sent: float | None = None  # of an event that `idle` has not followed yet
         self._stamp: object = None
+        self._person_stamp: object = None
+        self._person, self._person_sent, self._has_rung = "", -math.inf, False
         self._is_started = False  # the exit button may be pressed before that
 
     def start(self, location: Location) -> None:
@@ -74,6 +79,9 @@ class HomeAssistant:
             connection = self._connection
             if connection.is_ready():
                 self._send(connection, event, qos=0)
+                if event.event is Kind.BELL:
+                    self._has_rung = True
+                    connection.send(json.dumps({"event_type": RING}), topic="bell")
 
     def update(self) -> None:
         """Keep up with the id and the alarms, and publish each state that has changed."""
@@ -81,27 +89,31 @@ class HomeAssistant:
         self._connection.announce()
         self._follow_alarms()
         self._send_idle(after=IDLE_SECONDS)
-        problems, alarm = self._health.parts(), self._recorder.alarm
-        others = [
-            part for part, problem in problems.items() if problem and part not in self._readers
-        ]
-        states = {f"reader_{n}": problems.get(part) for n, part in enumerate(self._readers)}
-        states["problem"] = ", ".join(others)
-        states["alarm"] = alarm.time if alarm else None  # the broker keeps it, so it has no name
-        if (ajar := self._controller.is_ajar()) is not None:
-            states["contact"] = "open" if ajar else None
-        for topic, detail in states.items():
-            payload = json.dumps({"state": "ON" if detail else "OFF", "detail": detail or None})
+        parts = self._config, self._readers, self._controller, self._recorder, self._health
+        for topic, payload in retained_states(*parts).items():
             self._connection.retain(topic, payload)
+        self._send_person()
+
+    def _send_person(self) -> None:
+        """A name is not retained, so it is repeated for a Home Assistant that has just started."""
+        stamp, person = self._location.stamp(), self._person
+        if stamp != self._person_stamp:
+            self._person_stamp = stamp
+            with suppress(StoreError, OSError):  # housekeeping reports those
+                self._person = self._location.read(last_person)
+        is_due = self._person != person or time.monotonic() - self._person_sent > PERSON_SECONDS
+        if is_due and self._person and self._connection.is_ready():
+            self._person_sent = time.monotonic()
+            self._connection.send(self._person, topic="person")
 
     def _identity_in(self, store: Repository) -> MqttIdentity:
         return identity_for(store, self._config.name, self._chosen_id)
 
     def _connect(self, identity: MqttIdentity) -> None:
         self._keep(identity)
-        on_press = partial(self._controller.open_for, "MQTT")
+        allowed = commands(self._config, self._location, self._controller, self._recorder)
         self._connection = Connection(
-            self._config, self._readers, identity, self._health, self._keep, on_press
+            self._config, self._readers, identity, self._health, self._keep, allowed
         )
 
     def _keep(self, identity: MqttIdentity) -> None:
@@ -138,7 +150,8 @@ class HomeAssistant:
     def _send(self, connection: Connection, event: Event, qos: int) -> MQTTMessageInfo:
         self._last_sent = time.monotonic()
         fields = {key: getattr(event, key) for key in EVENT_FIELDS}
-        return connection.send(json.dumps({"event_type": event.event, **fields}), qos)
+        kind = OTHER_OPENED if event.event is Kind.OPENED and event.output else event.event
+        return connection.send(json.dumps({"event_type": kind, **fields}), qos)
 
     def _send_idle(self, after: float) -> None:
         """Home Assistant goes back to an entity's last event after any gap, so end on this one."""
@@ -146,6 +159,9 @@ class HomeAssistant:
         if last is not None and time.monotonic() - last >= after and self._connection.is_ready():
             self._last_sent = None
             self._connection.send(IDLE_EVENT)
+            if self._has_rung:
+                self._has_rung = False
+                self._connection.send(json.dumps({"event_type": IDLE}), topic="bell")
 
     def _send_alarm(self, alarm: Event) -> None:
         """Once the client has taken it, the client repeats it until the broker answers."""

@@ -16,14 +16,14 @@ from fpedge.admin.mqtt_id import after_claim
 from fpedge.door.config import Config
 from fpedge.door.health import Health
 from fpedge.door.mqtt_claim import Claim, Rival
-from fpedge.door.mqtt_discovery import ACCESS, IDLE_EVENT, Topics, announcements
+from fpedge.door.mqtt_commands import Commands
+from fpedge.door.mqtt_discovery import ACCESS, IDLE_EVENT, Topics, announcements, lock_entity
 from fpedge.errors import InputError
 from fpedge.store.settings import MqttIdentity
 
 KEEP_ALIVE, LONGEST_RETRY, CLAIM_PATIENCE = 30, 10, 3  # seconds
 DISCOVERY_SECONDS = 2.0  # for Home Assistant to take in an announcement
 MOST_QUEUED = 200
-PRESS = b"PRESS"
 
 
 class Connection:
@@ -36,16 +36,17 @@ class Connection:
         identity: MqttIdentity,
         health: Health,
         on_claim: Callable[[MqttIdentity], None],
-        on_press: Callable[[], None],
+        commands: Commands,
     ) -> None:
         assert config.mqtt
         self._settings = settings = config.mqtt
-        self._health, self._on_claim, self._on_press = health, on_claim, on_press
+        self._health, self._on_claim, self._commands = health, on_claim, commands
         self._port = settings.port or (8883 if settings.tls else 1883)
         self._topics = Topics(identity.id, settings.discovery_prefix)
         self._announcements = announcements(config, readers, self._topics)
         self._mutex = Lock()
         self._retained: dict[str, str] = {}
+        self._earlier_locks: set[str] = set()  # outputs whose state the broker has kept
         self._asked: float | None = None  # while connected
         self._is_announced, self._is_upgrading = False, identity.upgrading
         self._idle_due: float | None = None
@@ -104,18 +105,27 @@ class Connection:
                 return
             for topic, payload in self._announcements.items():
                 self._client.publish(topic, payload, retain=True)
+            self._withdraw_earlier_locks()
             self._retained, self._is_announced = {}, True
             self._publish_availability("online")
         self._health.report("mqtt", None)
 
-    def send(self, event: str, qos: int = 0) -> MQTTMessageInfo:
-        return self._client.publish(self._topics.of("event"), event, qos)
+    def send(self, payload: str, qos: int = 0, topic: str = "event") -> MQTTMessageInfo:
+        """The broker does not keep it."""
+        return self._client.publish(self._topics.of(topic), payload, qos)
 
     def retain(self, name: str, payload: str) -> None:
         """Publish a state, if it has changed."""
         if self.is_ready() and self._retained.get(name) != payload:
             self._retained[name] = payload
             self._client.publish(self._topics.of(name), payload, retain=True)
+
+    def _withdraw_earlier_locks(self) -> None:
+        """Of outputs that the settings no longer have."""
+        for output in [*self._earlier_locks]:
+            if (topic := self._topics.config(lock_entity(output))) not in self._announcements:
+                self._client.publish(topic, "", retain=True)
+                self._client.publish(self._topics.of(f"lock/{output}"), "", retain=True)
 
     def _replace_released_event(self) -> bool:
         """Make an upgraded door's last event `idle`, while its entity is still unavailable.
@@ -142,8 +152,8 @@ class Connection:
                 "mqtt", f"the broker says: {reason}. Check `mqtt.username` and password."
             )
             return
-        if self._settings.allow_open:
-            client.subscribe(self._topics.of("open"))
+        names = {"lock/+", *(name for name, _ in self._commands)}
+        client.subscribe([(self._topics.of(name), 0) for name in sorted(names)])
         self.claim.ask()
         self._asked = time.monotonic()
 
@@ -159,6 +169,9 @@ class Connection:
 
     def _heard(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
         self.claim.hear(message)
+        kind, _, output = message.topic.removeprefix(self._topics.of("")).partition("/")
+        if kind == "lock" and "/" not in output and message.retain:
+            self._earlier_locks.add(output)
         if not self.claim.is_held:
             return
         if (identity := after_claim(self.claim.identity)) != self.claim.identity:
@@ -167,10 +180,10 @@ class Connection:
         self.announce()
         if message.retain:  # a retained press would open the door at every reconnection
             return
-        said = message.topic, message.payload
-        if said == (self._topics.of("open"), PRESS) and self._settings.allow_open:
-            self._on_press()
-        elif said == (self._topics.of("availability"), b"offline"):
+        said = message.topic.removeprefix(self._topics.of("")), bytes(message.payload)
+        if command := self._commands.get(said):
+            command()
+        elif said == ("availability", b"offline"):
             with self._mutex:  # the will of a connection from before a power cut comes late
                 if self._is_announced:
                     self._publish_availability("online")

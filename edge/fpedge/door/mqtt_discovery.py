@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from fpedge import __version__
+from fpedge.access.model import MAIN
+from fpedge.access.modes import Mode
 from fpedge.door.config import MOST_READERS, Config, DoorEvent
 
-EVENTS = get_args(DoorEvent)
-EVENT_FIELDS = ("user", "finger", "where", "detail", "time")
+# An automation that unlocks the door for `opened` must not do so for the garage.
+OTHER_OPENED = "output_opened"
+EVENTS = (*get_args(DoorEvent), OTHER_OPENED)
+EVENT_FIELDS = ("user", "finger", "where", "detail", "time", "output")
+RING = "ring"
 IDLE = "idle"  # the event that follows the others
 IDLE_EVENT = json.dumps({"event_type": IDLE} | dict.fromkeys(EVENT_FIELDS))
 ACCESS, BUTTON = "event/access", "button/open"
@@ -45,6 +50,10 @@ def announcements(config: Config, readers: list[str], topics: Topics) -> dict[st
     return payloads
 
 
+def lock_entity(output: str) -> str:
+    return "lock/lock" if output == MAIN else f"lock/lock_{output}"
+
+
 def released_name(announcement: bytes) -> str | None:
     """The door's name, if the first release made that announcement."""
     try:
@@ -76,7 +85,42 @@ def _entities(
         "binary_sensor/alarm": sensor("alarm", "Duress alarm", "safety"),
         "binary_sensor/contact": sensor("contact", "Door", "door") if config.contact else None,
     }
+    entities |= _mode_entities(config, topics, available)
+    has_alarm = config.contact and config.contact.forced_alarm
+    entities["binary_sensor/forced"] = sensor("forced", "Forced", "tamper") if has_alarm else None
+    clear = {"name": "Clear alarms", "command_topic": topics.of("clear"), **available}
+    may_clear = config.mqtt.allow_open or config.mqtt.allow_clear
+    entities["button/clear_alarms"] = clear if may_clear else None
+    bell = {"name": "Bell", "device_class": "doorbell", "state_topic": topics.of("bell")}
+    entities["event/bell"] = bell | {"event_types": [RING, IDLE]} if config.bell else None
+    person = {"name": "Last person", "state_topic": topics.of("person"), **available}
+    person["json_attributes_topic"] = topics.of("person")
+    entities["sensor/last_person"] = person | {"value_template": "{{ value_json.user }}"}
     entities |= {f"binary_sensor/reader_{n}": None for n in range(MOST_READERS)}
     for n, part in enumerate(readers):
         entities[f"binary_sensor/reader_{n}"] = sensor(f"reader_{n}", part.capitalize(), "problem")
+    return entities
+
+
+def _mode_entities(
+    config: Config, topics: Topics, available: dict[str, str]
+) -> dict[str, dict[str, Any] | None]:
+    """The mode can always be read. The locks and the selector need `allow_open`."""
+    may_open = config.mqtt and config.mqtt.allow_open
+    mode = {
+        "name": "Mode",
+        "state_topic": topics.of("mode"),
+        "options": get_args(Mode),
+        **available,
+    }
+    mode["value_template"] = "{{ value_json.mode }}"
+    entities: dict[str, dict[str, Any] | None] = {
+        "sensor/mode": mode | {"device_class": "enum", "json_attributes_topic": topics.of("mode")},
+        "select/mode": mode | {"command_topic": topics.of("mode/set")} if may_open else None,
+    }
+    for name in (output.name for output in config.outputs()):
+        lock = {"name": "Lock" if name == MAIN else name.replace("_", " ").capitalize()}
+        lock |= {"state_topic": topics.of(f"lock/{name}"), **available}
+        lock["command_topic"] = topics.of(f"lock/{name}/set")
+        entities[lock_entity(name)] = lock if may_open else None
     return entities

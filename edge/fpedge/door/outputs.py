@@ -1,12 +1,12 @@
-"""The relay, lights, buzzer, exit button and door contact."""
+"""The relays, lights, buzzer, chime, buttons and door contact."""
 
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from threading import Lock
 
+from fpedge.access.model import MAIN
 from fpedge.door.button import Button
-from fpedge.door.config import Config, Pin, Relay, Switch
+from fpedge.door.config import Config, NamedOutput, Pin, Relay, Switch
 from fpedge.door.pulses import Pulser
 from fpedge.errors import FpedgeError
 from fpedge_sensors.gpio import Input, Output
@@ -22,7 +22,13 @@ SIGNALS: dict[str, dict[str, tuple[float, float, int]]] = {
     "denied": {"red": (1, 0, 1), "buzzer": (0.08, 0.08, 2)},
     "paused": {"red": (0.15, 0.15, 5), "buzzer": (0.08, 0.08, 3)},
     "held_open": {"buzzer": (0.5, 0.5, 10)},
+    "forced": {"buzzer": (0.25, 0.25, 20)},
+    "pin": {"green": (0.15, 0.15, 3), "buzzer": (0.05, 0, 1)},
+    "wrong_pin": {"red": (1, 0, 1), "buzzer": (0.08, 0.08, 2)},
+    "key": {"buzzer": (0.03, 0, 1)},
+    "bell": {"chime": (1, 0, 1)},
 }
+UNWIRED_SECONDS = 3.0  # for which a door with no relay counts as unlocked
 
 
 class Outputs:
@@ -30,58 +36,57 @@ class Outputs:
 
     def __init__(self, config: Config) -> None:
         self.config, self._mutex = config, Lock()
-        self._pulsers: dict[str, Pulser] = {}
-        self._button: Button | None = None
+        self._pulsers: dict[str, Pulser] = {}  # by key in the settings
+        self._buttons: dict[str, Button] = {}
         self._contact: Input | None = None
-        self._open_since: float | None = None
-        self._reported = False
+        self._locks = {MAIN: ("relay", UNWIRED_SECONDS)}  # by output: its key, and its pulse
+        for key, relay in config.relays().items():
+            self._locks[relay.name if isinstance(relay, NamedOutput) else MAIN] = key, relay.seconds
         with ExitStack() as stack:
-            # The relay comes first, so that it is locked even if another pin cannot be had.
+            failures = []  # one pin that cannot be had must not leave another relay on
             for name, pin in config.pins().items():
                 try:
                     self._claim(name, pin, stack)
                 except PinError as error:
-                    raise FpedgeError(f"cannot use `{name}.gpio` {pin.gpio}: {error}") from error
+                    failures.append(f"cannot use `{name}.gpio` {pin.gpio}: {error}")
+            if failures:
+                raise FpedgeError(failures[0])
+            if not config.relay:
+                self._pulsers["relay"] = Pulser("relay", lambda on: None)
             self._claimed = stack.pop_all()
 
-    def unlock(self) -> None:
-        """Start the relay's pulse. A thread of its own ends it, whatever becomes of the caller."""
-        if self.config.relay:
-            self._pulsers["relay"].pulse(self.config.relay.seconds)
+    def unlock(self, output: str = MAIN) -> None:
+        """Start its pulse. A thread of its own ends it, whatever becomes of the caller."""
+        key, seconds = self._locks[output]
+        self._pulsers[key].pulse(seconds)
 
-    def lock(self) -> None:
-        """End the relay's pulse at once."""
-        if self.config.relay:
-            self._pulsers["relay"].stop()
+    def lock(self, output: str = MAIN) -> None:
+        """End its pulse at once."""
+        self._pulsers[self._locks[output][0]].stop()
+
+    def hold(self, output: str, seconds: float) -> None:
+        """Keep it on for that long from now, beside any pulse."""
+        self._pulsers[self._locks[output][0]].hold(seconds)
 
     def show(self, signal: str) -> None:
         for name, pattern in SIGNALS.get(signal, {}).items():
             if pulser := self._pulsers.get(name):
                 pulser.pulse(*pattern)
 
-    def on_exit_button(self, pressed: Callable[[], None]) -> None:
-        if self._button:
-            self._button.pressed = pressed
+    def on_press(self, button: str, pressed: Callable[[], None]) -> None:
+        if button in self._buttons:
+            self._buttons[button].pressed = pressed
 
-    def is_unlocked(self) -> bool:
-        return "relay" in self._pulsers and self._pulsers["relay"].is_on
+    def is_unlocked(self, output: str = MAIN) -> bool:
+        return self._pulsers[self._locks[output][0]].is_on
 
     def is_ajar(self) -> bool | None:
         """None if the door has no contact."""
         with self._mutex:
             return not self._contact.is_active if self._contact else None
 
-    def newly_held_open(self) -> bool:
-        if not (self.config.contact and self.is_ajar()):
-            self._open_since, self._reported = None, False
-            return False
-        self._open_since = self._open_since or time.monotonic()
-        was = self._reported
-        self._reported = time.monotonic() - self._open_since >= self.config.contact.held_seconds
-        return self._reported and not was
-
     def close(self) -> None:
-        for pulser in self._pulsers.values():  # the relay first, before anything that may wait
+        for pulser in self._pulsers.values():  # the relays first, before anything that may wait
             pulser.close()
         with self._mutex:
             self._contact = None
@@ -97,4 +102,4 @@ class Outputs:
         if name == "contact":
             self._contact = switch
         else:
-            self._button = stack.enter_context(closing(Button(switch)))
+            self._buttons[name] = stack.enter_context(closing(Button(switch)))

@@ -3,14 +3,15 @@
 from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import partial
 from threading import Lock
 
 from fpedge.access.events import Event, Kind
-from fpedge.access.model import Person
+from fpedge.access.model import MAIN, Person
 from fpedge.errors import LostError
 from fpedge.store import Location, Repository, log
 from fpedge.store.clock import Clock
-from fpedge.store.settings import ALARM
+from fpedge.store.settings import ALARMS
 
 MOST_EVENTS = 5000  # that wait, while the disk is full
 
@@ -27,14 +28,16 @@ class Recorder:
         self._dropped = 0
         self._writes: dict[Hashable, Write] = {}
         self.clock = Clock()
-        self.alarm: Event | None = None  # raised, and not yet cleared
+        self.alarms: dict[str, Event] = {}  # by kind: raised, and not yet cleared
 
     def follow(self, store: Repository) -> None:
-        """Take the clock and the alarm from the store as it now is."""
+        """Take the clock and the alarms from the store as it now is."""
         self.clock = Clock.of(store)
-        if not self.is_waiting(ALARM.name):
-            with suppress(LostError):
-                self.alarm = store.setting(ALARM)
+        with suppress(LostError):
+            stored = store.setting(ALARMS)
+            with self._mutex:
+                waiting = {k: e for k, e in self.alarms.items() if (ALARMS.name, k) in self._writes}
+                self.alarms = stored | waiting
 
     def note(
         self,
@@ -43,17 +46,18 @@ class Recorder:
         person: Person | None = None,
         finger: str | None = None,
         detail: str | None = None,
+        output: str = MAIN,
     ) -> None:
         """Log an event, and tell the listeners at once."""
-        event = Event.at(self.clock.now(), kind, person, finger, where, detail)
+        event = Event.at(self.clock.now(), kind, person, finger, where, detail, output)
         with self._mutex:
             if len(self._events) < MOST_EVENTS:
                 self._events.append(event)
             else:
                 self._dropped += 1
-        if kind is Kind.DURESS:
-            self.defer(ALARM.name, lambda store: store.set_setting(ALARM, event))
-            self.alarm = event
+            if kind in (Kind.DURESS, Kind.FORCED):
+                self._writes[ALARMS.name, kind] = partial(_raise_alarm, event)
+                self.alarms = self.alarms | {kind: event}
         self._tell(event)
 
     def defer(self, key: Hashable, write: Write) -> None:
@@ -88,3 +92,10 @@ class Recorder:
                     self._events.popleft()
                 self._dropped -= dropped
                 self._writes = {k: w for k, w in self._writes.items() if w is not writes.get(k)}
+
+
+def _raise_alarm(event: Event, store: Repository) -> None:
+    raised: dict[str, Event] = {}
+    with suppress(LostError):
+        raised = store.setting(ALARMS)
+    store.set_setting(ALARMS, raised | {event.event: event})

@@ -5,25 +5,31 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from fpedge.access.events import Event, Kind
+from fpedge.access.model import MAIN
 from fpedge.admin.pairing import require_paired
 from fpedge.door import display
-from fpedge.door.attempts import Attempt, Outcome
+from fpedge.door.attempts import Attempt
 from fpedge.door.command_socket import Reply, Request, listening
 from fpedge.door.config import Config, ReaderConfig
 from fpedge.door.controller import Controller
-from fpedge.door.decider import Decider
+from fpedge.door.decider import STALE_SECONDS, Decider
 from fpedge.door.health import Health
 from fpedge.door.hooks import Hooks
 from fpedge.door.housekeeping import Housekeeping
+from fpedge.door.keypad import Keypad
 from fpedge.door.notify import notify
 from fpedge.door.outputs import Outputs
+from fpedge.door.priority import Priority
 from fpedge.door.reader_worker import ReaderWorker
 from fpedge.door.recorder import Recorder
 from fpedge.door.syncing import Syncing
 from fpedge.door.touch import Touch
-from fpedge.errors import explain, require_extra
+from fpedge.door.trouble import RetryWatch, ScoreWatch
+from fpedge.errors import FpedgeError, explain, require_extra
 from fpedge.inference.loading import current_networks, current_skin
 from fpedge.store import Location
 from fpedge_sensors import ReaderError
@@ -32,6 +38,7 @@ from fpedge_sensors.reader import Reader
 TICK_SECONDS = 0.25
 STUCK_SECONDS = 45  # for a reader's thread; then the watchdog is left to starve
 
+NO_KEYPAD = "someone was asked for a PIN, and there is no keypad. Add `[keypad]` to the settings."
 Connect = Callable[[str], AbstractContextManager[Reader]]
 logger = logging.getLogger(__name__)
 
@@ -42,15 +49,25 @@ class Service:
     def __init__(self, location: Location, outputs: Outputs, connect: Connect) -> None:
         self.config: Config = outputs.config
         self.location, self._connect = replace(location, actor="the service"), connect
-        self.health, self.display, self.stopping = Health(), display.Display(), False
+        self.health, self.stopping = Health(), False
+        has_keypad, has_bell = bool(self.config.keypad), bool(self.config.bell)
+        self.display = display.Display(self.config.page.language, has_keypad, has_bell)
         self.listeners: list[Callable[[Event], None]] = [
             Hooks(self.config.command, self.health.report).tell
         ]
         self.watchers: list[Callable[[Attempt], None]] = [self.display.show_attempt]
         self.chores: list[Callable[[], None]] = []
         self.recorder = Recorder(self.location, self._tell)
-        self.controller = Controller(outputs, self.recorder)
-        self._decider = Decider(self.location, self.recorder, Kind.OPENED)
+        self.controller = Controller(outputs, self.location, self.recorder, self.health)
+        names = tuple(output.name for output in self.config.outputs())
+        self._decider = Decider(self.location, self.recorder, Kind.OPENED, outputs=names)
+        self.keypad = Keypad(self._take_pin, self._take_number, self.controller.click)
+        self._scores = ScoreWatch(self.location, self.recorder, self.config.name)
+        self._decider.on_match = self._scores.see
+        self.watchers.append(RetryWatch(self.recorder).see)
+        self.chores += [self.keypad.expire, self._scores.tend]
+        self.priority = Priority()
+        self.syncing = Syncing(self.location, self.health, self.controller.open_once)
         self.workers = [
             ReaderWorker(reader, self.paired_reader, self._take_touch, self.health.report)
             for reader in self.config.reader or (ReaderConfig(),)
@@ -65,13 +82,16 @@ class Service:
             self._listen(stack)
             if self.config.mqtt:
                 stack.enter_context(self._home_assistant())
-            syncing = Syncing(self.location, self.health)
-            self.housekeeping.on_change.append(syncing.follow_store)
-            stack.callback(syncing.stop)
+            self.housekeeping.on_change.append(self.syncing.follow_store)
+            stack.callback(self.syncing.stop)
             self.housekeeping.tend()
             self.recorder.note(Kind.STARTED, self.config.name)
             self.housekeeping.flush()  # it upgrades a released store, before any touch waits
             stack.callback(self._wind_down)
+            self.controller.start()
+            stack.callback(self.controller.stop)
+            if self.config.keypad and self.config.keypad.device:
+                self._start_keypad(Path(self.config.keypad.device), stack)
             for worker in self.workers:
                 worker.start()
             for worker in self.workers:
@@ -90,12 +110,14 @@ class Service:
 
     def message(self) -> display.Message:
         """What the display shows just now."""
-        problems = self.health.parts()
-        if name := self.enrolling():
-            return self.display.now(display.enrolling(name))
-        if all(problems.get(worker.part) for worker in self.workers):
-            return self.display.now(display.OUT_OF_ORDER)
-        return self.display.now(display.IDLE)
+        problems, mode = self.health.parts(), self.controller.modes.mode_of_main
+        works = not all(problems.get(worker.part) for worker in self.workers)
+        return self.display.message(mode, self.enrolling(), works, self.keypad.prompt())
+
+    def status(self) -> Reply:
+        lent = [worker.part for worker in self.workers if worker.is_lent()]
+        bauds = {worker.config.spec: worker.baud for worker in self.workers if worker.baud}
+        return Reply(problems=self.health.parts(), lent=lent, bauds=bauds)
 
     def enrolling(self) -> str | None:
         """Who is being enrolled at one of the readers, by a command or the owner's view."""
@@ -114,7 +136,7 @@ class Service:
         with worker.lent(enrolling) as spec:
             self.housekeeping.flush()
             if enrolling:
-                self.display.show(display.enrolling(enrolling))
+                self.display.show_enrolment(enrolling)
             yield spec
 
     @contextmanager
@@ -127,32 +149,71 @@ class Service:
         where = self.config.name
         if len(self.workers) > 1:
             where += f", {worker.config.name}"
-        touch = Touch(reader, self._decider, where, self._act)
-        touch.wait(None, worker.guide)
-        outcome: Outcome = "opened"
+        touch = Touch(reader, self._decider, where, self._act, worker.config.output)
+        with self.priority.touch(worker.guide) as guide:
+            touch.wait(None, guide)
+            attempt = self._settle(lambda: self._decide(touch), where, touch.early)
+        with suppress(ReaderError):
+            is_good = attempt and attempt.outcome in ("opened", "signal", "pin")
+            reader.signal("accepted" if is_good else "refused")
+
+    def _decide(self, touch: Touch) -> Attempt | None:
+        attempt = touch.decide()
+        if attempt and attempt.pending and not self.config.keypad:
+            self.health.report("keypad", NO_KEYPAD)
+            return self._decider.enter_pin(attempt, None)
+        # A poor touch may be the same person's, who is still to type.
+        if not attempt or attempt.outcome != "retry":
+            self.keypad.start_over(attempt if attempt and attempt.pending else None)
+        return attempt
+
+    def _take_pin(self, attempt: Attempt, pin: str | None) -> None:
+        if pin is None:  # they have gone, so it is only logged
+            self._decider.enter_pin(attempt, None)
+        else:
+            self._settle(partial(self._decider.enter_pin, attempt, pin), attempt.where)
+
+    def _take_number(self, number: str, pin: str) -> None:
+        where = f"{self.config.name}, keypad"
+        output = self.config.keypad.output if self.config.keypad else MAIN
+        self._settle(partial(self._decider.enter_number, number, pin, where, output), where)
+
+    def _settle(
+        self, decide: Callable[[], Attempt | None], where: str, early: Attempt | None = None
+    ) -> Attempt | None:
+        """Act on the last word. If `decide` has none, the early opening stands."""
         try:
-            attempt = touch.decide()
+            attempt = decide()
         except Exception as error:  # the door stays locked
             logger.debug("a touch could not be decided", exc_info=True)
-            self.controller.answer(outcome := "denied", where)
+            self.controller.answer("denied", where)
             self.health.report("deciding", explain(error))
-            self.display.show(display.OUT_OF_ORDER)
-        else:
-            if attempt:
-                outcome = attempt.outcome
-                self._act(attempt)
+            self.display.show_fault()
+            return None
+        if attempt:
+            self._act(attempt)
+        if (attempt := attempt or early) and attempt.outcome == "opened":
+            self.controller.modes.note_arrival(attempt.output)
         self.housekeeping.wake.set()
-        with suppress(ReaderError):
-            reader.signal("accepted" if outcome in ("opened", "signal") else "refused")
+        return attempt
 
     def _act(self, attempt: Attempt) -> None:
-        self.controller.answer(attempt.outcome, attempt.where)
+        self.controller.answer(attempt.outcome, attempt.where, attempt.output)
         self.health.report("deciding", None)
         for watcher in self.watchers:
             with suppress(Exception):
                 watcher(attempt)
 
+    def _start_keypad(self, device: Path, stack: ExitStack) -> None:
+        from fpedge.door.usb_keypad import UsbKeypad
+
+        keypad = UsbKeypad(device, self.keypad.press, partial(self.health.report, "keypad"))
+        keypad.start()
+        stack.callback(keypad.close)
+
     def _tell(self, event: Event) -> None:
+        if event.event is Kind.BELL:
+            self.display.show_bell()
         for listener in self.listeners:
             try:
                 listener(event)
@@ -161,7 +222,6 @@ class Service:
 
     def _tick(self) -> None:
         self.housekeeping.tend()
-        self.controller.watch_contact()
         for kind, detail in self.health.news():
             self.recorder.note(kind, self.config.name, detail=detail)
         for chore in self.chores:
@@ -169,7 +229,8 @@ class Service:
                 chore()
             except Exception as error:  # the page's trouble, or MQTT's, is not the door's
                 self.health.report("chores", explain(error))
-        if all(time.monotonic() - worker.beat < STUCK_SECONDS for worker in self.workers):
+        beats = [self.controller.beat, *(worker.beat for worker in self.workers)]
+        if time.monotonic() - min(beats) < STUCK_SECONDS:
             notify("WATCHDOG=1")
 
     def _wind_down(self) -> None:
@@ -177,6 +238,8 @@ class Service:
             worker.stop()
         for worker in self.workers:
             worker.join(2)
+        self.keypad.start_over()
+        self._scores.keep()
         self.recorder.note(Kind.STOPPED, self.config.name)
         self.housekeeping.flush(patience=2)
 
@@ -194,10 +257,13 @@ class Service:
 
     @contextmanager
     def _answer(self, request: Request) -> Iterator[Reply]:
-        if request.borrow is None:
-            lent = [worker.part for worker in self.workers if worker.is_lent()]
-            bauds = {worker.config.spec: worker.baud for worker in self.workers if worker.baud}
-            yield Reply(problems=self.health.parts(), lent=lent, bauds=bauds)
+        if request.open is not None:
+            if time.monotonic() - request.sent > STALE_SECONDS:
+                raise FpedgeError("that took too long, so nothing opened. Try again.")
+            self.controller.open_once(request.by, request.open)
+            yield Reply()
+        elif request.borrow is None:
+            yield self.status()
         elif worker := self.worker_for(request.borrow):
             with self.borrowed(worker, request.enrolling) as spec:
                 yield Reply(spec)

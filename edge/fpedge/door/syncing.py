@@ -1,8 +1,10 @@
 """The service's thread that keeps a site's door in step. The door never waits for it."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from fpedge.access.decision import Reason
 from fpedge.door.health import Health
@@ -10,14 +12,20 @@ from fpedge.errors import explain, require_extra
 from fpedge.store import Location
 from fpedge.store.settings import STANDING
 
+if TYPE_CHECKING:
+    from fpedge.sync.peer import Peer
+
 RETRY_SECONDS = 1.0
 
 
 class Syncing:
-    def __init__(self, location: Location, health: Health) -> None:
+    def __init__(
+        self, location: Location, health: Health, open_once: Callable[[str, str], None]
+    ) -> None:
         self._location, self._health, self._stopping = location, health, False
         self._thread: Thread | None = None
-        self._is_member = False
+        self._is_member, self._open_once = False, open_once
+        self.peer: Peer | None = None  # while it runs
 
     def follow_store(self) -> None:
         """Start the thread if the store is in a site, which it may join at any time."""
@@ -41,10 +49,12 @@ class Syncing:
                 from fpedge.sync.peer import Peer
 
                 with closing(Peer(self._location)) as peer:
+                    self.peer, peer.open_once = peer, self._open_once
                     while not self._stopping:
                         peer.turn()
                         self._health.report("site", peer.link.problem)
             except Exception as error:  # whatever it was, a deletion must still get through
+                self.peer = None
                 self._health.report("site", explain(error))
                 time.sleep(RETRY_SECONDS)
         self._health.report("site", None)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from fpedge.access.model import MAIN
 from fpedge.door.attempts import Attempt, Judgement
 from fpedge.door.decider import Decider
 from fpedge.errors import explain
@@ -21,14 +22,20 @@ class Touch:
     """
 
     def __init__(
-        self, reader: Reader, decider: Decider, where: str, opened: Callable[[Attempt], None]
+        self,
+        reader: Reader,
+        decider: Decider,
+        where: str,
+        opened: Callable[[Attempt], None],
+        output: str = MAIN,
     ) -> None:
         self._reader, self._decider, self._where, self._opened = reader, decider, where, opened
-        self._identity = reader.info.identity
+        self._identity, self._output = reader.info.identity, output
         self._picture = object()  # by which the decider tells its looks from another's
         self._early: Judgement | None = None
         self._top: Capture | None = None
         self._whole: Capture | None = None
+        self.early: Attempt | None = None  # the opening, if the top of the image made one
 
     def wait(self, timeout: float | None, guide: Guide) -> None:
         """For a finger, and then for its image."""
@@ -60,7 +67,7 @@ class Touch:
         """The answer to the whole image; None if it has opened already, and that stands."""
         if not self._early:
             assert self._whole
-            return self._decider.touch(self._whole, self._identity, self._where)
+            return self._decider.touch(self._whole, self._identity, self._where, self._output)
         try:
             objection = self._objection(self._early)
         except Exception as error:  # on any error the door is locked
@@ -77,10 +84,13 @@ class Touch:
     def _look(self, top: Capture) -> bool:
         """Whether to look no more."""
         try:
-            self._early = self._decider.look(top, self._picture, self._identity, self._where)
+            self._early = self._decider.look(
+                top, self._picture, self._identity, self._where, self._output
+            )
         except Exception:  # the whole frame meets the same trouble, and reports it
             logger.debug("an early look failed", exc_info=True)
             return True
-        if self._early:
-            self._opened(Attempt("opened", self._early.verdict, self._where, self._early.person))
+        if early := self._early:
+            self.early = Attempt("opened", early.verdict, self._where, early.person, early.output)
+            self._opened(self.early)
         return bool(self._early)

@@ -12,9 +12,10 @@ from msgspec import json
 from msgspec.structs import replace
 
 from fpedge.access.model import EVERYWHERE, Group, Person, Rules, Schedule, Suspension
+from fpedge.access.schedule import LOST_HOLIDAYS
 from fpedge.errors import LostError, NotFoundError
 from fpedge.recognition.finger_names import FINGERS
-from fpedge.store import settings, touches
+from fpedge.store import score_trends, settings, touches
 from fpedge.store.directory import DIRECTORY, PERSON, Directory, Label
 from fpedge.store.engine.vault import describe, index_of
 from fpedge.store.entries import Entries, compact
@@ -22,6 +23,10 @@ from fpedge.store.records import FINGER, Record, owner_of, record_key
 from fpedge.store.search_index import CATALOGUE, Page, page_number, pages_of
 
 GROUP, SCHEDULE, NETWORKS, SHARED = "group", "schedule", "networks", "shared"
+HOLIDAY = "holiday"
+# Kinds of entry that are kept for each door.
+LOCKDOWN, ASKS_PIN, HOLDS, SCHEDULED, OUTPUTS = "lockdown", "pin", "holds", "scheduled", "outputs"
+RESTRICTIONS = (HOLIDAY, LOCKDOWN, ASKS_PIN)  # that such an entry exists takes access away
 DAMAGED = "damaged"  # stands among the unreadable limits of someone whose entry is lost
 
 
@@ -88,9 +93,24 @@ class Contents(Entries):
             self.drop_snapshots()
         self.directory.set(key, None)
         self.drop(PERSON, key)
+        with suppress(LostError):
+            self.drop(settings.FAILURES, key)
 
     def rules(self) -> Rules:
-        return Rules(self._all(GROUP, Group), self._all(SCHEDULE, Schedule))
+        holidays = self.restrictions(HOLIDAY)
+        groups, schedules = self.all_of(GROUP, Group), self.all_of(SCHEDULE, Schedule)
+        return Rules(groups, schedules, (LOST_HOLIDAYS,) if holidays is None else holidays)
+
+    def restrictions(self, kind: str) -> tuple[str, ...] | None:
+        """The keys of that kind's entries, each of which holds even if its value is lost.
+
+        None if their list is lost.
+        """
+        try:
+            return tuple(self.listed(kind))
+        except LostError:
+            self.lost.add(describe(kind, ""))
+            return None
 
     def starting_groups(self) -> tuple[str, ...]:
         """Those of someone who is added without any: none, once the owner has made a group."""
@@ -122,6 +142,7 @@ class Contents(Entries):
     def remove_record(self, key: str) -> None:
         """With its last touches, and the snapshots that hold it."""
         self.drop(FINGER, key)
+        score_trends.forget(self, key)
         self.reindex(key)
         self.drop_snapshots()
         self.before_commit("touches", lambda: touches.forget_deleted(self))
@@ -153,9 +174,7 @@ class Contents(Entries):
         self.abandon(DIRECTORY)
         self.directory = Directory(self)
         for person in people:
-            held = self.fingers_of(person.key)
-            roles = {finger: role for finger, role in person.roles.items() if finger in held}
-            person = replace(person, roles=roles)
+            person = person.with_fingers(self.fingers_of(person.key))
             if DAMAGED in person.unreadable:
                 groups, suspended = self.starting_groups(), frozenset[Suspension](["hand"])
                 person = replace(person, groups=groups, suspensions=suspended, unreadable=())
@@ -178,7 +197,8 @@ class Contents(Entries):
                 else:
                     self.drop(CATALOGUE, name)
 
-    def _all[T](self, kind: str, of_type: type[T]) -> dict[str, T]:
+    def all_of[T](self, kind: str, of_type: type[T]) -> dict[str, T]:
+        """By key, each entry of that kind that can be read."""
         found = {}
         try:
             keys = sorted(self.listed(kind))

@@ -92,8 +92,8 @@ def erase(store: Contents, keys: set[str]) -> int:
 
     count = sum(map(is_theirs, all_events(store)))
     _change_pages(store, page_numbers(store), lambda events: list(map(erased, events)))
-    if alarm := store.setting(settings.ALARM):
-        store.set_setting(settings.ALARM, erased(alarm))
+    if alarms := store.setting(settings.ALARMS):
+        store.set_setting(settings.ALARMS, {kind: erased(one) for kind, one in alarms.items()})
     if unsent := store.setting(settings.UNSENT_ALARMS):
         store.set_setting(settings.UNSENT_ALARMS, list(map(erased, unsent)))
     log_seen.forget(store, keys)

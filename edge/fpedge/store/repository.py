@@ -8,13 +8,14 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from fpedge.access.description import describe_group, list_limits
+from fpedge.access.description import describe_group, describe_schedule, list_limits
 from fpedge.access.events import Event, Kind
-from fpedge.access.model import EVERYWHERE, Group, Moment, Person, Schedule
+from fpedge.access.model import EVERYWHERE, Group, Holiday, Moment, Person, Schedule
+from fpedge.access.schedule import names_holidays
 from fpedge.errors import StoreError
-from fpedge.store import log, settings
+from fpedge.store import door_rights, log, score_trends, settings
 from fpedge.store.clock import Clock
-from fpedge.store.contents import DAMAGED, GROUP, SCHEDULE, Contents
+from fpedge.store.contents import DAMAGED, GROUP, HOLIDAY, SCHEDULE, Contents
 from fpedge.store.engine.keyring import Keyring
 from fpedge.store.engine.keys import Keys
 from fpedge.store.records import Record, record_key
@@ -25,6 +26,7 @@ class Sharing(Protocol):
 
     def key_for(self, name: str) -> str | None: ...
     def require_enforceable(self, person: Person) -> None: ...
+    def require_upgraded(self, rule: str, door: str | None = None) -> None: ...
     def share_person(self, person: Person) -> None: ...
     def share_suspension(self, person: Person) -> None: ...
     def share_finger(self, person: Person, record: Record) -> None: ...
@@ -89,8 +91,9 @@ class Repository(Contents):
 
     def save_finger(self, person: Person, record: Record) -> None:
         """Save the person too, who may be new."""
-        before = self._write(person)
+        before = self._write(person, enrols=True)
         self.write_record(record)
+        score_trends.forget(self, record.key)
         if self.site:
             self.site.share_finger(person, record)
         self.note(Kind.ENROLLED, person, record.finger, f"consent: {record.consent}")
@@ -102,9 +105,8 @@ class Repository(Contents):
         self.remove_record(record_key(person.key, finger))
         if self.site:
             self.site.share_deletion(person, finger)
-        if finger in person.roles:
-            roles = {other: role for other, role in person.roles.items() if other != finger}
-            self._write(replace(person, roles=roles))
+        if finger in person.roles or finger in person.outputs:
+            self._write(person.with_fingers({*person.roles, *person.outputs} - {finger}))
         self.note(Kind.DELETED, person, finger)
 
     def delete_person(self, person: Person) -> None:
@@ -122,21 +124,49 @@ class Repository(Contents):
         return count
 
     def save_group(self, group: Group) -> None:
-        self._change_rule(GROUP, group.name, group, describe_group(group))
+        if group.pin or group.lockdown:
+            self.require_upgraded("a PIN or a lockdown")
+        self._change_group(group.name, group, describe_group(group))
 
     def delete_group(self, name: str) -> None:
-        self._change_rule(GROUP, name, None, "deleted")
+        self._change_group(name, None, "deleted")
 
     def save_schedule(self, schedule: Schedule) -> None:
-        self._change_rule(SCHEDULE, schedule.name, schedule, schedule.hours)
+        if schedule.pin or names_holidays(schedule.hours):
+            self.require_upgraded("a PIN or holidays")
+        self._change_schedule(schedule.name, schedule, describe_schedule(schedule))
 
     def delete_schedule(self, name: str) -> None:
-        self._change_rule(SCHEDULE, name, None, "deleted")
+        self._change_schedule(name, None, "deleted")
 
-    def _write(self, person: Person) -> Person | None:
+    def save_holiday(self, holiday: Holiday) -> None:
+        self.require_upgraded("a holiday")
+        self._change_holiday(holiday.key, holiday, holiday.name or "added")
+
+    def delete_holiday(self, key: str) -> None:
+        self._change_holiday(key, None, "deleted")
+
+    def require_upgraded(self, rule: str, door: str | None = None) -> None:
+        """Refuse a rule if that door, or else any member of the site, is too old to enforce it."""
+        if self.site:
+            self.site.require_upgraded(rule, door)
+
+    def put_rule(self, kind: str, key: str, rule: object | None) -> None:
+        """Write a rule, or with None drop it, and tell the site. The caller logs that."""
+        if rule:
+            self.set_value(kind, key, rule)
+        else:
+            self.drop(kind, key)
+        if self.site:
+            self.site.share_rule(kind, key)
+
+    def _write(self, person: Person, enrols: bool = False) -> Person | None:
         """Write and share the person, and return how they were."""
         self._require_readable(person)
-        if (before := self.person(person.key)) != person:
+        before = self.person(person.key)
+        if not self.may_run_door:
+            door_rights.check_person(self, before, person, enrols)
+        if before != person:
             if self.site:
                 self.site.require_enforceable(person)
                 self.site.share_person(person)
@@ -152,14 +182,26 @@ class Repository(Contents):
             self.note(Kind.RENAMED, after, detail=f"from {before.name}")
         if before.member_id != after.member_id:
             self.note(Kind.ACCESS, after, detail=f"id {after.id}")
-        if replace(before, name=after.name, member_id=after.member_id) != after:
+        if before.pin != after.pin:
+            self.note(Kind.ACCESS, after, detail="a new PIN" if after.pin else "no PIN")
+        if replace(before, name=after.name, member_id=after.member_id, pin=after.pin) != after:
             self.note(Kind.ACCESS, after, detail=list_limits(after))
 
+    def _change_group(self, name: str, group: Group | None, detail: str) -> None:
+        if not self.may_run_door:
+            door_rights.check_group(self, name.casefold(), group)
+        self._change_rule(GROUP, name, group, detail)
+
+    def _change_schedule(self, name: str, schedule: Schedule | None, detail: str) -> None:
+        if not self.may_run_door:
+            door_rights.check_schedule(self, name.casefold())
+        self._change_rule(SCHEDULE, name, schedule, detail)
+
+    def _change_holiday(self, key: str, holiday: Holiday | None, detail: str) -> None:
+        if not self.may_run_door:
+            door_rights.check_holidays(self)
+        self._change_rule(HOLIDAY, key, holiday, detail)
+
     def _change_rule(self, kind: str, name: str, rule: object | None, detail: str) -> None:
-        if rule:
-            self.set_value(kind, name.casefold(), rule)
-        else:
-            self.drop(kind, name.casefold())
-        if self.site:
-            self.site.share_rule(kind, name.casefold())
+        self.put_rule(kind, name.casefold(), rule)
         self.note(Kind(kind), detail=f"{name}: {detail}")

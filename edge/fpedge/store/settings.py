@@ -6,12 +6,11 @@ from typing import Any
 from msgspec import Struct
 
 from fpedge.access.events import Event
-from fpedge.access.model import DoorState
 from fpedge.system.place import Place
 
 SETTING = "setting"
 SETTINGS_FILE = "file"  # the kind of one from a backup, until it is written out
-FAILURES = "failures"  # the kind of each reader's count of failed attempts
+FAILURES = "failures"  # the kind of each count of failed attempts or wrong PINs
 RECENT = "recent"  # the kind of those that every opening changes; their index is short
 
 
@@ -34,10 +33,6 @@ class Standing(Struct, frozen=True):
     @property
     def in_site(self) -> bool:
         return bool(self.door) and not self.left
-
-    @property
-    def door_state(self) -> DoorState:
-        return DoorState(self.door, self.awaiting)
 
 
 class MqttIdentity(Struct, frozen=True):
@@ -75,9 +70,7 @@ CARRIED_TO: Setting[str | None] = Setting("carried to", str, None)  # a generati
 
 TRUST_CLOCK = Setting("trust the clock", bool, False)
 LOG_DAYS = Setting("log days", int, 90)
-# By key, for people whose last entry has left the log.
-LAST_SEEN: Setting[dict[str, str]] = Setting("last seen", dict[str, str], {})
-ALARM: Setting[Event | None] = Setting("alarm", Event | None, None)  # raised, until it is cleared
+ALARMS: Setting[dict[str, Event]] = Setting("alarms", dict[str, Event], {})  # raised; by kind
 UNSENT_ALARMS: Setting[list[Event]] = Setting("unsent alarms", list[Event], [])
 
 MQTT_IDENTITY: Setting[MqttIdentity | None] = Setting("mqtt identity", MqttIdentity, None)

@@ -1,7 +1,7 @@
 """Signed changes, and the rule that settles them alike everywhere, in any order, with no clock.
 
 A subject (such as a person or a group) has slots, and each slot keeps the item of highest rank.
-Each deletion and each suspension has a slot of its own, so that no other change can displace it.
+Each deletion, suspension and lockdown has a slot of its own, so that no other change displaces it.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from fpedge.store.contents import LOCKDOWN
 from fpedge.sync.members import MemberList, Secrets
 
 DELETED, ERASED, SUSPENDED, FINGER, ACCESS = "deleted", "erased", "suspended", "finger", "access"
@@ -62,7 +63,9 @@ def deletions(items: Iterable[Item], kind: str, detail: str) -> tuple[str, ...]:
 
 
 def withdrawals(items: Iterable[Item]) -> list[Item]:
-    """Deletions, and the suspensions that have not been lifted."""
+    """Deletions, and the suspensions and lockdowns that have not been lifted."""
     return [
-        item for item in items if item.kind == DELETED or (item.kind == SUSPENDED and item.value)
+        item
+        for item in items
+        if item.kind == DELETED or (item.kind in (SUSPENDED, LOCKDOWN) and item.value)
     ]

@@ -1,11 +1,13 @@
-"""Which doors have yet to confirm a deletion or a suspension."""
+"""Which doors have yet to confirm a deletion, a suspension or a lockdown."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from fpedge.store import Repository
+from fpedge.store.contents import LOCKDOWN
+from fpedge.store.doors import SITE, key_of
 from fpedge.store.settings import Setting
 from fpedge.sync.changes import Item
 from fpedge.sync.membership import Membership
@@ -13,8 +15,8 @@ from fpedge.sync.membership import Membership
 
 class Unconfirmed(Struct, frozen=True):
     subject: str
-    change: str  # deleted or suspended
-    user: str  # kept until every door has confirmed, or they are erased
+    change: str  # deleted, suspended or lockdown
+    user: str  # kept until every door has confirmed, or they are erased; or a lockdown's key
     doors: frozenset[str]  # ids
 
 
@@ -27,6 +29,25 @@ def expect(store: Repository, own: Membership, name: str, withdrawals: Iterable[
             waiting = store.setting(UNCONFIRMED) or []
             waiting.append(Unconfirmed(item.subject, item.kind, name, doors))
             store.set_setting(UNCONFIRMED, waiting)
+
+
+def expect_lockdown(store: Repository, own: Membership, key: str, items: Iterable[Item]) -> None:
+    """Wait for the doors that it takes in; or, if `items` show it lifted, for none."""
+    before, members = store.setting(UNCONFIRMED), own.member_list.terms.members
+    waiting = [one for one in before if (one.change, one.user) != (LOCKDOWN, key)]
+    if standing := [item for item in items if item.value]:
+        doors = {door for door in own.other_doors if key in (SITE, key_of(members[door].name))}
+        if doors := doors - {item.author for item in standing}:
+            waiting.append(Unconfirmed(standing[0].subject, LOCKDOWN, key, frozenset(doors)))
+    if waiting != before:
+        store.set_setting(UNCONFIRMED, waiting)
+
+
+def without_lockdown(store: Repository, keys: Container[str] | None = None) -> list[str]:
+    """The names of the doors that have not confirmed the lockdowns with those keys, or any."""
+    lockdowns = (one for one in store.setting(UNCONFIRMED) if one.change == LOCKDOWN)
+    doors = {door for one in lockdowns if keys is None or one.user in keys for door in one.doors}
+    return Membership.required(store).member_list.names(doors)
 
 
 def confirm(store: Repository, has_it: Callable[[str, str], bool]) -> None:

@@ -17,7 +17,8 @@ Slot = tuple[str, str]  # an item's kind and detail
 NAME, MEMBER_ID = (LABEL, "name"), (LABEL, "id")
 START, END, SCHEDULE = (LIMIT, "from"), (ACCESS, "until"), (ACCESS, "schedule")
 CONFINED = ACCESS, "confined"  # to their groups, and so not in `everywhere`
-ROLE, GROUP = "role ", "group "  # how the details of those slots begin
+PIN, PIN_ENTRY = (LIMIT, "pin"), (LIMIT, "pin entry")
+ROLE, GROUP, OUTPUT = "role ", "group ", "output "  # how the details of those slots begin
 ADDED = "added "  # and of a label that each addition leaves, where keys come from names
 ADDED_TWICE = "added at two members at once"
 # What a suspension's item holds. The first release's is one by hand, as is any that is unknown.
@@ -35,6 +36,8 @@ _TYPES: dict[Slot, Any] = {
     END: _Time,
     SCHEDULE: str,
     CONFINED: bool,
+    PIN: str,
+    PIN_ENTRY: bool,
 }
 
 
@@ -43,6 +46,8 @@ def fields_of(person: Person) -> dict[Slot, Any]:
     fields: dict[Slot, Any] = {NAME: person.name, MEMBER_ID: person.member_id}
     fields |= {START: person.start, END: person.end, SCHEDULE: person.schedule}
     fields |= {CONFINED: EVERYWHERE not in person.groups}
+    fields |= {PIN: person.pin, PIN_ENTRY: person.pin_entry}
+    fields |= {(LIMIT, OUTPUT + finger): output for finger, output in person.outputs.items()}
     fields |= {(ACCESS, ROLE + finger): role for finger, role in person.roles.items()}
     fields |= {(ACCESS, GROUP + key): True for key in person.groups if key != EVERYWHERE}
     return {slot: value for slot, value in fields.items() if value}
@@ -90,6 +95,9 @@ def person_in(key: str, items: Sequence[Item], name: str | None) -> Person | Non
         suspensions=frozenset(suspensions_in(items).values()),
         roles={finger: role for finger, role in under(ROLE).items() if role != "open"},
         unreadable=tuple(problems),
+        outputs=under(OUTPUT),
+        pin=fields.get(PIN),
+        pin_entry=PIN_ENTRY in fields and PIN in fields,
     )
 
 
@@ -106,7 +114,7 @@ def encode(value: Any) -> bytes:
 
 def is_strict(slot: Slot, value: Any) -> bool:
     """Whether that value takes access away."""
-    return bool(value) != slot[1].startswith(GROUP)
+    return bool(value) != (slot[1].startswith(GROUP) or slot in (PIN, PIN_ENTRY))
 
 
 def _type_of(slot: Slot) -> Any:
@@ -115,4 +123,6 @@ def _type_of(slot: Slot) -> Any:
         return Role
     if kind == ACCESS and detail.startswith(GROUP):
         return bool
+    if kind == LIMIT and detail.startswith(OUTPUT):
+        return str
     return _TYPES[slot]

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from fpedge.access.comparison import widens
 from fpedge.access.events import Kind
 from fpedge.access.model import Person
-from fpedge.errors import InputError, LostError
+from fpedge.errors import InputError, LostError, RefusedError
 from fpedge.recognition.finger_names import FINGERS
 from fpedge.store import Record, Repository, log
-from fpedge.store.contents import DAMAGED, GROUP, NETWORKS, SCHEDULE, SHARED
+from fpedge.store.contents import DAMAGED, LOCKDOWN, NETWORKS, SHARED
 from fpedge.store.directory import PERSON
 from fpedge.store.migrations import pseudonym
 from fpedge.sync import confirmations, fields, projection
@@ -25,6 +25,7 @@ from fpedge.sync.changes import (
     ERASED,
     FINGER,
     LABEL,
+    LIMIT,
     PROTOCOL_OF,
     SUSPENDED,
     Item,
@@ -79,12 +80,23 @@ class Ledger:
 
     def require_enforceable(self, person: Person) -> None:
         """Refuse a new limit that a released door would ignore."""
-        if not (person.start and self.to_upgrade):
+        if not ((person.start or person.outputs) and self.to_upgrade):
             return
-        if person.start != fields.fields_in(self.items(person.key))[0].get(fields.START):
+        held = fields.person_in(person.key, self.items(person.key), person.name) or person
+        if person.start and person.start != held.start:
             raise InputError(
                 f"{person.name} cannot have a start date yet, since {', '.join(self.to_upgrade)} "
-                "would not enforce it. Upgrade fpedge there, or suspend them until then."
+                "would not enforce it. Upgrade fpedge there, or suspend them until then.",
+                "from",
+            )
+        if not person.outputs.items() <= held.outputs.items():
+            self.require_upgraded("a finger's output")
+
+    def require_upgraded(self, rule: str, door: str | None = None) -> None:
+        if old := [name for name in self.to_upgrade if door in (None, name)]:
+            raise RefusedError(
+                f"{', '.join(old)} would not enforce {rule}, so nothing was changed. Upgrade "
+                "fpedge there, or revoke it. A door that is upgraded can be named with --door."
             )
 
     def share_person(self, person: Person) -> None:
@@ -154,17 +166,25 @@ class Ledger:
 
     def share_rule(self, kind: str, key: str) -> None:
         subject, value = self._subject(kind, key), self._store.get(kind, key) or b""
-        edit = Edit(self._own, subject, key, self._whole_items(subject), self._yielding)
-        edit.write(kind, "", value, strict=not value)
-        self._keep(subject, edit.settled())
+        is_released = kind in projection.RELEASED_RULES  # a released door skips what has no name
+        name, detail = (key, "") if is_released else ("", key)
+        edit = Edit(self._own, subject, name, self._whole_items(subject), self._yielding)
+        if kind not in projection.UNTIL_LIFTED:
+            edit.write(kind, detail, value, projection.is_strict(kind, value))
+        elif value:
+            edit.write(kind, f"{secrets.token_hex(8)} {key}", value, strict=True)
+        else:
+            for item in edit.items:
+                if item.value:
+                    edit.write(kind, item.detail, b"")
+        self._keep(subject, items := edit.settled())
+        if kind == LOCKDOWN:
+            confirmations.expect_lockdown(self._store, self._own, key, items)
         projection.note_unreadable(self._store, subject, None)
 
     def share_missing(self) -> None:
-        """Share each person, group and schedule of the store that the ledger does not have."""
-        for kind in (SCHEDULE, GROUP):
-            for key in self._store.names(kind):
-                if not self._holds(kind, key):
-                    self.share_rule(kind, key)
+        """Share each person and rule of the store that the ledger does not have."""
+        self._share_missing_rules(projection.RULES)
         for person in self._store.people():
             if DAMAGED not in person.unreadable and not self.items(person.key):
                 self.share_person(person)
@@ -189,10 +209,11 @@ class Ledger:
                 projection.apply(self._store, subject, after, before)
 
     def enforce(self) -> None:
-        """Make the store say what the ledger does, and no more."""
+        """Make the store say what the ledger does. Beyond that, only UNTIL_LIFTED stay."""
         for subject in {*self._store.names(SHARED), *dict(self._store.directory.labels())}:
             projection.apply(self._store, subject, self.items(subject), [])
-        for kind in (SCHEDULE, GROUP):
+        self._share_missing_rules(projection.UNTIL_LIFTED)
+        for kind in projection.RULES:
             for key in self._store.names(kind):
                 if not self._holds(kind, key):
                     self._store.drop(kind, key)
@@ -207,18 +228,30 @@ class Ledger:
                     self._keep_limits(person)
         self.share_protocol(self._own.id, PROTOCOL)
 
+    def _share_missing_rules(self, kinds: Iterable[str]) -> None:
+        for kind in kinds:
+            for key in self._store.names(kind):
+                if not self._holds(kind, key):
+                    self.share_rule(kind, key)
+
     def _idle_roles(self, person: Person) -> set[fields.Slot]:
-        """Those of absent fingers. Clearing one could undo its enrolment at another member."""
+        """Absent fingers' roles and outputs. Clearing one could undo an enrolment elsewhere."""
         was = self._store.person(person.key) or person
         in_use = {*self._store.fingers_of(person.key), *person.roles, *was.roles}
-        return {(ACCESS, fields.ROLE + finger) for finger in FINGERS if finger not in in_use}
+        idle = {*FINGERS} - {*in_use, *person.outputs, *was.outputs}
+        slots = ((ACCESS, fields.ROLE), (LIMIT, fields.OUTPUT))
+        return {(kind, prefix + finger) for kind, prefix in slots for finger in idle}
 
     def _take(self, subject: str, before: list[Item], after: list[Item]) -> None:
         store, news = self._store, [item for item in after if item not in before]
         person, had_fingers = store.person(subject), bool(store.fingers_of(subject))
         self._keep(subject, after)
         projection.apply(store, subject, after, before)
-        if self._own.me.desk and (known := store.person(subject) or person):
+        if after and after[0].kind == LOCKDOWN:
+            if self._own.me.desk or not withdrawals(after):
+                key = projection.key_in(after[0])
+                confirmations.expect_lockdown(store, self._own, key, after)
+        elif self._own.me.desk and (known := store.person(subject) or person):
             confirmations.expect(store, self._own, known.name, withdrawals(news))
         if any(item.kind == ERASED for item in news):
             self._erase(subject)

@@ -5,9 +5,10 @@ import secrets
 from msgspec.structs import replace
 
 from fpedge.access.events import Kind
+from fpedge.access.model import place_of
 from fpedge.errors import InputError
-from fpedge.store import Repository
-from fpedge.store.contents import GROUP, SHARED
+from fpedge.store import Repository, doors
+from fpedge.store.contents import GROUP, SCHEDULED, SHARED
 from fpedge.store.engine.cipher import KEY_BYTES
 from fpedge.store.settings import MEMBERSHIP, SETTING, STANDING, Standing
 from fpedge.sync import confirmations, projection
@@ -23,6 +24,7 @@ from fpedge.sync.members import (
     Terms,
 )
 from fpedge.sync.membership import Broker, Membership
+from fpedge.sync.newer_rules import newer_rules
 
 
 def found(store: Repository, name: str, desk: bool, broker: Broker) -> None:
@@ -38,16 +40,28 @@ def found(store: Repository, name: str, desk: bool, broker: Broker) -> None:
 def enter(store: Repository, own: Membership) -> None:
     """Whoever is here becomes the site's. Where both have a group or a field, the site's holds."""
     require_free(store)
-    former = store.setting(STANDING).door.casefold()
+    former = store.setting(STANDING).door
     for key, group in store.rules().groups.items():
-        doors = (own.me.name if door.casefold() == former else door for door in group.doors)
-        store.set_value(GROUP, key, replace(group, doors=tuple(doors)))
+        places = tuple(_renamed(place, former, own.me.name) for place in group.doors)
+        store.set_value(GROUP, key, replace(group, doors=places))
+    # The site may mean other hours by a schedule's name.
+    if not own.is_founder and doors.scheduled_holds(store, key := doors.key_of(former)):
+        store.drop(SCHEDULED, key)
+        store.note(Kind.DOOR, detail="hold on no schedule, since the door has joined a site")
+    doors.rename(store, former, own.me.name)
     own.keep(store)
     store.set_setting(STANDING, Standing(own.me.name, own.me.desk))
     Ledger(store, own).share_protocol(own.id, PROTOCOL)
     Ledger(store, own, yielding=True).share_missing()
     store.require_whole()
     store.note(Kind.SITE, detail=f"joined as {own.me.name}")
+
+
+def _renamed(place: str, former: str, door: str) -> str:
+    if place.casefold() == former.casefold():
+        return door
+    own, _, output = place.rpartition("/")
+    return place_of(door, output) if "/" in place and own.casefold() == former.casefold() else place
 
 
 def require_free(store: Repository) -> None:
@@ -58,6 +72,7 @@ def require_free(store: Repository) -> None:
 def leave(store: Repository, why: str) -> None:
     """The door keeps its name, so groups that name it still let their members in."""
     store.abandon_all(SHARED)
+    doors.keep_only_own(store)
     store.drop(SETTING, MEMBERSHIP)
     store.drop_setting(confirmations.UNCONFIRMED)
     store.drop_setting(projection.UNREADABLE)
@@ -80,10 +95,8 @@ def require_room(own: Membership, name: str) -> None:
 
 def admit(store: Repository, member: Member, protocol: int) -> None:
     require_room(own := require_founder(store), member.name)
-    if protocol < PROTOCOL and any(person.start for person in store.people()):
-        raise InputError(
-            f"{member.name} would not enforce start dates. Upgrade fpedge there first."
-        )
+    if protocol < PROTOCOL and (rules := newer_rules(store)):
+        raise InputError(f"{member.name} would not enforce {rules}. Upgrade fpedge there first.")
     members = own.member_list.terms.members | {member.id: member}
     _reissue(store, own, replace(own.member_list.terms, members=members), own.member_list.revoked)
     store.note(Kind.SITE, detail=f"admitted {member.name}")

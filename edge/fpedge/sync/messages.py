@@ -66,6 +66,21 @@ class SealedLog(Versioned):
     sealed: bytes
 
 
+class Open(Versioned):
+    """A desk asks a door to open once. It counts only soon after the greeting that it names."""
+
+    request: str
+    session: str
+    hello: int
+    output: str
+    by: str
+
+
+class Opened(Versioned):
+    request: str
+    refusal: str | None
+
+
 class Fragment(Versioned):
     """A piece of a message that is too large for a broker."""
 
@@ -75,7 +90,7 @@ class Fragment(Versioned):
     data: bytes
 
 
-Message = Hello | Want | Offer | WantLog | Log | SealedLog | Fragment
+Message = Hello | Want | Offer | WantLog | Log | SealedLog | Open | Opened | Fragment
 
 _SIGNED = msgpack.Decoder(tuple[str, bytes, bytes])
 _MESSAGE: msgpack.Decoder[Message] = msgpack.Decoder(Message)

@@ -14,7 +14,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from fpedge.access.events import Event
-from fpedge.errors import FpedgeError, InputError
+from fpedge.errors import FpedgeError, InputError, RefusedError
 from fpedge.store import Location, log
 from fpedge.store.engine.cipher import Cipher
 from fpedge.store.log import Filter
@@ -31,7 +31,7 @@ from fpedge.sync.members import (
     short_hash,
 )
 from fpedge.sync.membership import Broker, Membership
-from fpedge.sync.messages import WantLog
+from fpedge.sync.messages import Open, WantLog
 from fpedge.sync.peer import TURN, Peer
 
 QUIET, CONNECTING, JOINING = 2.5, 8.0, 20.0  # seconds
@@ -130,8 +130,28 @@ def merged_log(location: Location, wanted: Filter) -> MergedLog:
     return MergedLog(events[-wanted.last :], lost, peer.own.member_list.names(names.keys() - logs))
 
 
+def open_remotely(location: Location, door: str, output: str) -> None:
+    """Have another door of the site open once."""
+    with closing(Peer(location)) as peer:
+        if not peer.own.may_read_logs(peer.own.id):
+            raise InputError("doors open only for a desk. Run this there, or at that door.")
+        member = peer.own.member_list.member_named(door)
+        assert member
+        settle(peer, lambda: member.id in peer.heard_from())
+        request = f"{peer.session} {secrets.token_hex(8)}"
+        for session, contact in peer.contacts.items():
+            if contact.member == member.id:
+                hello = contact.hello.number
+                peer.send(member.id, Open(request, session, hello, output, location.actor))
+        settle(peer, lambda: request in peer.openings or member.id not in peer.heard_from())
+    if request not in peer.openings:
+        raise FpedgeError(f"{door} does not answer. Check its service, and its log.")
+    if refusal := peer.openings[request].refusal:
+        raise RefusedError(f"{door} says: {refusal}")
+
+
 def revoke(location: Location, name: str) -> list[str]:
-    """Remove a member. Its deletions, suspensions and erasures stand, even those not yet heard.
+    """Remove a member. Its deletions, suspensions, lockdowns and erasures stand, even unheard.
 
     Nothing else is fetched, since it may be a thief's.
     """

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
 
-from fpedge.errors import BusyError, StoreError
+from fpedge.errors import BusyError, FpedgeError, StoreError
 from fpedge.store import Location, log
+from fpedge.store.contents import LOCKDOWN
 from fpedge.store.settings import STANDING
 from fpedge.sync import confirmations, member_changes, messages
 from fpedge.sync.changes import Item
@@ -27,6 +28,8 @@ from fpedge.sync.messages import (
     Log,
     Message,
     Offer,
+    Open,
+    Opened,
     SealedLog,
     Want,
     WantLog,
@@ -34,6 +37,7 @@ from fpedge.sync.messages import (
 from fpedge.sync.summary import BUCKETS, Summary, bucket_of
 
 TURN, HELLO_GAP, HELLO_EVERY, ANSWER, SILENCE = 0.1, 0.1, 3.0, 2.0, 10.0  # seconds
+FRESH = 5.0  # seconds after a greeting, for which a desk may answer it with an opening
 A_REQUEST = 4  # buckets; one from a released door, which answers in a message of any size
 MOST_FETCHED = 20_000
 ITEM_BYTES = 400  # at most, beside its value
@@ -70,6 +74,10 @@ class Peer:
         self.link = Link(self.own.broker, self.own.founder, [ALL, MEMBER_LIST, JOIN, self.own.id])
         self.contacts: dict[str, Contact] = {}  # by session; only those that echo ours
         self.logs: dict[str, Log] = {}  # by member
+        self.open_once: Callable[[str, str], None] | None = None  # for whom, and which output
+        self.openings: dict[str, Opened] = {}  # the answers to ours, by request
+        self._greetings: dict[int, float] = {}  # when each recent one was sent, until it is used
+        self._pushed: object = None
         self.join_requests: list[bytes] = []  # from those who want to join
         self.progressed = time.monotonic()
         self.session, self._number = "", 0
@@ -96,6 +104,7 @@ class Peer:
                 self._receive(topic, payload)
             except BusyError:  # it will be asked for again
                 continue
+        self._push_lockdowns()
         now = time.monotonic()
         self._heard = {session: at for session, at in self._heard.items() if now - at < SILENCE}
         self.contacts = {s: c for s, c in self.contacts.items() if now - c.heard < SILENCE}
@@ -108,11 +117,12 @@ class Peer:
             self._say_hello()
 
     def heard_from(self) -> set[str]:
-        return {contact.member for contact in self.contacts.values()} - {self.own.id}
+        return {contact.member for contact in [*self.contacts.values()]} - {self.own.id}
 
     def in_step(self) -> set[str]:
         """The members that hold just what we do."""
-        return {c.member for c in self.contacts.values() if c.hello.digests == self.summary.digests}
+        contacts = [*self.contacts.values()]  # a page asks from another thread
+        return {c.member for c in contacts if c.hello.digests == self.summary.digests}
 
     def send(self, topic: str, message: Message, surely: bool = False) -> None:
         in_fragments = self.protocols.get(topic, 0) >= PROTOCOL
@@ -188,6 +198,10 @@ class Peer:
                 self._merge(message)
             case WantLog() if self.own.may_read_logs(sender) and sender != self.own.id:
                 self._send_log(sender, message)
+            case Open() if message.session == self.session and self.own.may_read_logs(sender):
+                self._open(sender, message)
+            case Opened() if message.request.startswith(self.session):
+                self.openings[message.request] = message
             case SealedLog():
                 if opened := messages.open_log(self.own, sender, message):
                     self._handle(sender, opened)
@@ -207,6 +221,30 @@ class Peer:
             request.parts, request.heard = request.parts + 1, time.monotonic()
         if (request := self._requests.pop(offer.request, None)) and request.parts >= offer.parts:
             self._fetched |= request.versions
+
+    def _push_lockdowns(self) -> None:
+        """Unasked, so that no door waits for greetings. What is missed is asked for as usual."""
+        subjects = [one.subject for one in self._unconfirmed if one.change == LOCKDOWN]
+        state = self.session, [self.summary.buckets[bucket_of(one)].get(one) for one in subjects]
+        if self.session and subjects and state != self._pushed:
+            self._pushed = state
+            with self._location.open() as store:
+                ledger = Ledger(store, self.own)
+                self.send(ALL, Offer("", [item for one in subjects for item in ledger.items(one)]))
+
+    def _open(self, desk: str, request: Open) -> None:
+        """Each greeting is good for one opening, so a broker can neither delay nor repeat one."""
+        if not self.open_once:
+            return
+        refusal = None
+        try:
+            if time.monotonic() - self._greetings.pop(request.hello, -math.inf) > FRESH:
+                raise FpedgeError("the request came late or twice, so nothing opened. Try again.")
+            name = self.own.member_list.terms.members[desk].name
+            self.open_once(f"{request.by} at {name}", request.output)
+        except FpedgeError as error:
+            refusal = str(error)
+        self.send(desk, Opened(request.request, refusal))
 
     def _wait_longer(self, member: str) -> None:
         self.progressed = time.monotonic()
@@ -315,6 +353,8 @@ class Peer:
     def _say_hello(self, surely: bool = False) -> None:
         self._number, self._hello_sent = self._number + 1, time.monotonic()
         self._hello_due = self._hello_sent + HELLO_EVERY
+        recent = {n: at for n, at in self._greetings.items() if self._hello_sent - at < FRESH}
+        self._greetings = recent | {self._number: self._hello_sent}
         hello = Hello(
             self.session, self._number, list(self._heard), self.summary.digests, not self._awaiting
         )

@@ -3,35 +3,76 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace as replace_field
+from typing import Any
 
 import msgspec
 from msgspec import json
-from msgspec.structs import replace
 
-from fpedge.access.model import Group, Schedule
+from fpedge.access.model import Group, Holiday, Schedule
+from fpedge.access.modes import Holds, Lockdown, Output, ScheduledHold
 from fpedge.access.names import clean_name
 from fpedge.access.schedule import parse_schedule
 from fpedge.errors import FpedgeError
-from fpedge.store import Record, Repository
-from fpedge.store.contents import GROUP, NETWORKS, SCHEDULE
+from fpedge.store import Record, Repository, doors
+from fpedge.store.contents import (
+    ASKS_PIN,
+    GROUP,
+    HOLDS,
+    HOLIDAY,
+    LOCKDOWN,
+    NETWORKS,
+    OUTPUTS,
+    RESTRICTIONS,
+    SCHEDULE,
+    SCHEDULED,
+)
 from fpedge.store.directory import KEY
 from fpedge.store.records import read_record, record_key
 from fpedge.store.settings import Setting
 from fpedge.sync import fields
 from fpedge.sync.changes import FINGER, Item
 
+RELEASED_RULES = (SCHEDULE, GROUP, NETWORKS)
+RULES = (SCHEDULE, GROUP, HOLIDAY, *doors.KINDS)
+# As with a suspension, each order holds until a member that has heard of it lifts it.
+UNTIL_LIFTED = (LOCKDOWN, ASKS_PIN)
+_TYPES: dict[str, Any] = {
+    SCHEDULE: Schedule,
+    GROUP: Group,
+    NETWORKS: None,
+    HOLIDAY: Holiday,
+    LOCKDOWN: Lockdown,
+    ASKS_PIN: bool,
+    HOLDS: Holds,
+    SCHEDULED: dict[str, ScheduledHold],
+    OUTPUTS: tuple[Output, ...],
+}
 # By subject, what another member sent that this one cannot read. It lets nobody in.
 UNREADABLE: Setting[dict[str, str]] = Setting("unreadable changes", dict[str, str], {})
 
 
 def apply(store: Repository, subject: str, items: Sequence[Item], before: Sequence[Item]) -> None:
     """Make the store say what `items` do. `before` are the items that they replace."""
-    kinds = (GROUP, SCHEDULE, NETWORKS)
-    if named := next((item for item in (*items, *before) if item.kind in kinds), None):
-        problem = _apply_rule(store, named.kind, named.name, named.value if named in items else b"")
+    if named := next((item for item in (*items, *before) if item.kind in _TYPES), None):
+        value = next((item.value for item in items if item.kind == named.kind and item.value), b"")
+        problem = _apply_rule(store, named.kind, key_in(named), value)
     else:
         problem = _apply_person(store, subject, items) if KEY.fullmatch(subject) else None
     note_unreadable(store, subject, problem)
+
+
+def key_in(item: Item) -> str:
+    """The key of the rule that it is about."""
+    if item.kind in RELEASED_RULES:
+        return item.name
+    return item.detail.partition(" ")[2] if item.kind in UNTIL_LIFTED else item.detail
+
+
+def is_strict(kind: str, value: bytes) -> bool:
+    """Whether that value of a rule takes access away."""
+    if kind == HOLDS and value:
+        return not json.decode(value, type=Holds).by_output
+    return bool(value) == (kind in RESTRICTIONS)
 
 
 def note_unreadable(store: Repository, subject: str, problem: str | None) -> None:
@@ -52,22 +93,27 @@ def released_name(items: Sequence[Item]) -> str | None:
 
 
 def _apply_rule(store: Repository, kind: str, key: str, value: bytes) -> str | None:
+    if not key:
+        return f"a {kind} with no name"
+    ended = doors.holds_of(store, key).ended if kind == HOLDS else None
     store.drop(kind, key)
     if not value:
         return None
     try:
-        if kind == GROUP:
-            json.decode(value, type=Group)
-        elif kind == SCHEDULE:
-            parse_schedule(json.decode(value, type=Schedule).hours)
-        else:
+        if kind == NETWORKS:
             from fpedge.inference.generations import shipped_manifest
 
             if shipped_manifest(key):
                 return None
+        elif isinstance(rule := json.decode(value, type=_TYPES[kind]), Schedule):
+            parse_schedule(rule.hours)
     except msgspec.DecodeError, ValueError:
+        if kind in RESTRICTIONS:  # it holds all the same
+            store.set_value(kind, key, doors.plain_restriction(kind))
         return f"the {kind} {key}"
     store.put(kind, key, value)
+    if ended is not None:
+        doors.follow_ending(store, key, ended)
     return None
 
 
@@ -83,8 +129,7 @@ def _apply_person(store: Repository, key: str, items: Sequence[Item]) -> str | N
         held = store.record(record.key)
         if not held or held.templates != record.templates:  # else it keeps what it has learned
             store.write_record(record)
-    roles = {finger: role for finger, role in person.roles.items() if finger in wanted}
-    store.write_person(replace(person, roles=roles))
+    store.write_person(person.with_fingers(wanted))
     parts = [*person.unreadable, *(finger for finger, record in wanted.items() if not record)]
     return f"a change to {key} ({', '.join(parts)})" if parts else None
 
