@@ -137,7 +137,7 @@ def test_a_window_covers_its_minutes_and_no_others(day, start, length, minute):
     text = f"{DAYS[day][:3]} {start // 60:02}:{start % 60:02}-{end // 60:02}:{end % 60:02}"
     moment = datetime(2027, 1, 4 + minute // 1440, minute // 60 % 24, minute % 60)
     minutes = {(day * 1440 + start + n) % 10080 for n in range(length)}
-    assert covers(text, moment) == (minute in minutes)
+    assert covers(text, (), moment) == (minute in minutes)
 
 
 @given(st.lists(st.sampled_from([*"-:,; 0123459T+\u0663", "mon", "fri", "daily", "2027-", "x"])))
