@@ -158,3 +158,22 @@ def test_every_key_that_the_rule_maps_is_read_and_is_unknown_to_the_console(code
     numbers = [code[f"KEY_{name.upper()}"] for name in TELEPHONE_KEYS.values()]
     assert min(numbers) > 255
     assert "".join(map(usb_keypad.KEYS.get, numbers)) == "1234567890" * 2 + "##*****"
+
+
+def test_install_gives_the_service_that_keypad_alone(cli, home):
+    def install(device):
+        (home / "root/etc/fpedge/door.toml").write_text(f"[keypad]\ndevice = '{device}'")
+        return cli("install", "--root", home / "root")
+
+    rules = home / "root/etc/udev/rules.d/70-fpedge.rules"
+    unit = home / "root/etc/systemd/system/fpedge.service"
+    assert cli("install", "--root", home / "root").status == 0
+    assert "input" not in rules.read_text() + unit.read_text()
+    for unstable in ("/dev/input/event3", "/dev/input/by-id/*-event-kbd"):
+        outcome = install(unstable)
+        assert (outcome.status, "keypad.device" in outcome.err) == (4, True)
+    assert install("/dev/input/by-id/usb-Acme_Pad-event-kbd").status == 0
+    assert (
+        'SYMLINK=="input/by-id/usb-Acme_Pad-event-kbd", \\\n  GROUP="fpedge"' in rules.read_text()
+    )
+    assert "\nDeviceAllow=char-input r\n" in unit.read_text()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fpedge.door.config import Config, load_config
 from fpedge.door.service_key import prepare_key
+from fpedge.door.usb_keypad_rule import keypad_rule
 from fpedge.errors import FpedgeError
 from fpedge.store.engine.keyring import CREDENTIAL
 from fpedge.system import tpm
@@ -18,6 +19,10 @@ USER, UNIT = "fpedge", "fpedge.service"
 DEVICE_GROUPS = ("dialout", "gpio")
 # Pi OS has such a rule already; a Jetson has one only where Jetson.GPIO's was installed.
 PINS_RULE = 'SUBSYSTEM=="gpio", KERNEL=="gpiochip*", GROUP="gpio", MODE="0660"\n'
+KEYPAD_ACCESS = """\
+# The keypad's number can change when it is plugged in. Of these, udev lets it read only that one.
+DeviceAllow=char-input r
+"""
 HIDDEN = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")  # from the service
 
 
@@ -52,6 +57,8 @@ def write_files(root: Path | None, udev_rules: str, seal: bool | None, actor: st
         _give_backup_folder(Path(config.backup.folder))
     if config.gpios():
         udev_rules += PINS_RULE
+    if config.keypad and config.keypad.device:
+        udev_rules += keypad_rule(config.keypad.device, USER)
     # Last of all that may be refused, since the unit must name the key's file.
     prepare_key(places, seal, tpm.is_present(root), actor)
     files = {
@@ -67,7 +74,8 @@ def write_files(root: Path | None, udev_rules: str, seal: bool | None, actor: st
 def start() -> None:
     if Path("/run/udev/control").exists():
         _run("udevadm", "control", "--reload")
-        _run("udevadm", "trigger", "--subsystem-match=usb", "--subsystem-match=gpio")
+        subsystems = (f"--subsystem-match={name}" for name in ("usb", "gpio", "input"))
+        _run("udevadm", "trigger", *subsystems)
     _run("systemctl", "daemon-reload")
     _run("systemctl", "enable", UNIT)
     _run("systemctl", "restart", UNIT)
@@ -90,6 +98,7 @@ def _unit(config: Config, keys: str) -> str:
     return _resource("fpedge.service.in").format(
         python=_quoted(sys.executable).replace("$", "$$"),
         credential=credential,
+        keypad=KEYPAD_ACCESS if config.keypad and config.keypad.device else "",
         backups="\n".join(f"ReadWritePaths={_quoted('-' + folder)}" for folder in folders),
     )
 
