@@ -4,27 +4,20 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Literal
 
+from fpedge.access.modes import Mode
 from fpedge.door.attempts import Attempt
 from fpedge.door.display_advice import ARROWS, advice_in, reason_for
 from fpedge.door.display_advice import EnrolmentStopped as EnrolmentStopped
 from fpedge.door.display_texts import ENGLISH, Catalogue, Text
+from fpedge.door.keypad import Prompt as Asked
 from fpedge.fingerprints.touch import Prompt
 
 SHOWN_SECONDS = 4.0
 ENDING_SECONDS = 8.0  # for how an enrolment ended, which takes longer to read
 MOST_SECONDS = 90  # of a wait; a longer one is given in minutes
 STEPS = {"place": Text.TOUCH_NOW, "receiving": Text.HOLD_STILL, "lift": Text.LIFT}
-
-
-class Asked(Protocol):
-    """What the keypad waits for."""
-
-    @property
-    def asks(self) -> Literal["number", "pin"]: ...
-    @property
-    def typed(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -37,7 +30,7 @@ class Message:
     typed: int | None = None  # how many digits, while some are asked for
     covered: float | None = None  # the share of the finger that an enrolment has seen
     label: str = ""  # `typed` or `covered`, in words
-    offers_keys: bool = True
+    offers_keys: bool = True  # the keypad and the bell, where the display has them
 
 
 @dataclass(frozen=True)
@@ -63,7 +56,7 @@ class Display:
         self._asked: Asked | None = None
 
     def message(
-        self, mode: str, enrolling: str | None, reader_works: bool, asked: Asked | None
+        self, mode: Mode, enrolling: str | None, reader_works: bool, asked: Asked | None
     ) -> Message:
         """What to show just now. `enrolling` is whose finger a reader is lent for."""
         if asked and asked != self._asked:  # someone is typing, and has read what was shown
@@ -78,18 +71,17 @@ class Display:
         return self._at_rest(mode, reader_works)
 
     def show_attempt(self, attempt: Attempt) -> None:
-        pause = getattr(attempt, "seconds", 0)
-        say, until = self.say, time.monotonic() + pause
+        say, until = self.say, time.monotonic() + attempt.seconds
         if attempt.outcome == "pin":  # the keypad's prompt says it
             self._shown = None
         elif attempt.outcome == "opened":
             name = attempt.person.name if attempt.person else None
             title = say(Text.WELCOME, name=name) if name else say(Text.COME_IN)
             self.show(Message("good", title, symbol="good"))
-        elif pause:
+        elif attempt.seconds:
             if attempt.outcome in ("paused", "unknown"):
                 self._paused_until = until
-            seconds = min(pause, SHOWN_SECONDS)
+            seconds = min(attempt.seconds, SHOWN_SECONDS)
             self._shown = lambda: self._waiting(until), time.monotonic() + seconds
         else:
             self.show(self._answer_to(attempt))
@@ -116,17 +108,14 @@ class Display:
         say, self._enrolment = self.say, _Enrolment()
         if error:
             title, hint = say(Text.NOT_ENROLLED, name=name), say(reason_for(error))
-            self.show(Message("bad", title, hint, "refused"), ENDING_SECONDS)
+            ending = Message("bad", title, hint, "refused", offers_keys=False)
         else:
             title, hint = say(Text.ENROLLED, name=name), say(Text.TRY_IT)
-            self.show(Message("good", title, hint, "good"), ENDING_SECONDS)
+            ending = Message("good", title, hint, "good", offers_keys=False)
+        self.show(ending, ENDING_SECONDS)
 
     def show(self, message: Message, seconds: float = SHOWN_SECONDS) -> None:
         self._shown = lambda: message, time.monotonic() + seconds
-
-    def now(self, otherwise: Message) -> Message:
-        shown = self._shown
-        return shown[0]() if shown and time.monotonic() < shown[1] else otherwise
 
     def _answer_to(self, attempt: Attempt) -> Message:
         say, verdict = self.say, attempt.verdict
@@ -148,17 +137,18 @@ class Display:
             case _:
                 return Message("bad", say(Text.NOT_NOW), self._where_to_turn, "refused")
 
-    def _at_rest(self, mode: str, reader_works: bool) -> Message:
+    def _at_rest(self, mode: Mode, reader_works: bool) -> Message:
         say = self.say
+        or_type = say(Text.OR_TYPE) if self._has_keypad else ""
         if mode == "held":
             return Message("good", say(Text.OPEN), say(Text.COME_IN), "open")
         if not reader_works:
-            return self._out_of_order()
+            return replace(self._out_of_order(), note=or_type)
         if time.monotonic() < self._paused_until:
             return self._waiting(self._paused_until)
         if mode == "lockdown":
             return Message("bad", say(Text.LOCKED_DOWN), say(Text.NO_ENTRY), "locked")
-        return Message("idle", say(Text.TOUCH), say(Text.OR_TYPE) if self._has_keypad else "")
+        return Message("idle", say(Text.TOUCH), or_type)
 
     def _waiting(self, until: float) -> Message:
         seconds = max(math.ceil(until - time.monotonic()), 1)
@@ -191,10 +181,6 @@ class Display:
             label=say(Text.COVERED, percent=round(100 * (so_far.covered or 0))),
             offers_keys=False,
         )
-
-
-IDLE = Message("idle", Text.TOUCH)
-OUT_OF_ORDER = Message("bad", Text.OUT_OF_ORDER, Text.USE_KEY, "fault")
 
 
 def enrolling(name: str, prompt: str = "") -> Message:

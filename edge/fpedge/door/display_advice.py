@@ -3,6 +3,7 @@
 from fpedge.door.display_texts import Text
 from fpedge.errors import EnrolmentError, UnusableCaptureError
 from fpedge.fingerprints import guided_enrol
+from fpedge.fingerprints.enrol import FingerTakenError, NotOneFingerError
 from fpedge.fingerprints.verifier import TWO_PEOPLE
 from fpedge.quality import assessment
 from fpedge_sensors.errors import NoFingerError, ReaderError
@@ -41,6 +42,8 @@ ARROWS = {
 FAILURES: dict[type[Exception], Text] = {  # the first that fits
     EnrolmentStopped: Text.STOPPED,
     UnusableCaptureError: Text.UNREADABLE,
+    NotOneFingerError: Text.NOT_ONE_FINGER,
+    FingerTakenError: Text.FINGER_TAKEN,
     NoFingerError: Text.NO_TOUCH,
     ReaderError: Text.SENSOR_FAILED,
 }
