@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fakes.doors import damage, held_bytes, usual_location
-from fpedge.admin.page import is_password
+from fpedge.admin.accounts import is_password
 from fpedge.store.settings import CERTIFICATE, PASSWORD
 
 

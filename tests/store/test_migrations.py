@@ -10,7 +10,7 @@ import fpedge
 from fakes.doors import sql, usual_location
 from fakes.released import differences
 from fakes.sites import Member
-from fpedge.admin.page import is_password
+from fpedge.admin.accounts import is_password
 from fpedge.store.engine.vault import Vault
 from fpedge.store.settings import CERTIFICATE, PASSWORD
 from fpedge.synthetic.samples import sample_images

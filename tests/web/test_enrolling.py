@@ -39,8 +39,8 @@ def touch(door, number, times=4):
 
 def ending(page):
     """What the page says in the end, while its owner watches it."""
-    eventually(lambda: 'id="ended"' in page.get("enrolment?part"), pause=0.1)
-    return page.get("enrolment?part")
+    eventually(lambda: 'id="ended"' in page.get("enrolment"), pause=0.1)
+    return page.get("enrolment")
 
 
 def names(cli):
@@ -86,6 +86,16 @@ def test_a_further_finger_changes_no_limit_and_a_newcomer_starts_in_no_group(cli
     assert names(cli) == ["ada", "ada", "Pat"]
 
 
+def test_a_second_start_leads_to_the_first_and_cancelling_frees_the_door(door, page):
+    start(page, name="Pat")
+    again = {"name": "Pat", "finger": "left-ring", "consent": "on"}
+    assert "already being enrolled" in page.post("enrol", again, follow_redirects=True).text
+    page.post("enrolment", page.form("enrolment", "/owner/enrolment"))
+    assert "It was cancelled" in ending(page)
+    assert door.touch(door.hand(ADA)) == "opened"
+    assert "That enrolment is over" in page.get("enrolment?id=of-an-earlier-service")
+
+
 def test_a_name_that_exists_is_asked_about(page):
     reply = page.post("enrol", {"name": "ADA", "finger": "left-ring", "consent": "on"})
     assert ("Which ADA is meant?" in reply.text, page.shared.enrolling) == (True, None)
@@ -97,13 +107,13 @@ def test_the_last_touch_of_a_refused_enrolment_opens_nothing(door, page, seconds
     start(page, name="Pat")
     touch(door, ADA, 3)
     eventually(
-        lambda: "4 of 4" in page.get("enrolment?part") and "Touch" in page.shared.enrolling.prompt
+        lambda: "4 of 4" in page.get("enrolment") and "Touch" in page.shared.enrolling.prompt
     )
     faults.stuck_finger = True
     touch(door, ADA, 1)
-    eventually(lambda: page.get("enrolment?part") and len(page.shared.enrolling.touches) == 4)
+    eventually(lambda: page.get("enrolment") and len(page.shared.enrolling.touches) == 4)
     for _ in range(round(seconds * 10)):
-        page.get("enrolment?part")
+        page.get("enrolment")
         time.sleep(0.1)
     faults.stuck_finger = False
     assert "already enrolled" in ending(page)

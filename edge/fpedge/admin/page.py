@@ -1,9 +1,6 @@
-"""Who may see the owner's view: its password, and its certificate for the LAN."""
+"""Open the owner's view to the LAN: its names there, and its certificate."""
 
-import hmac
-import secrets
 import socket
-import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
@@ -16,25 +13,22 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from fpedge.access.events import Kind
 from fpedge.errors import InputError
 from fpedge.store import Location
-from fpedge.store.engine.keys import stretch
-from fpedge.store.settings import CERTIFICATE, PASSWORD
+from fpedge.store.settings import CERTIFICATE
 
-SHORTEST = 8
-COST = 1 << 14  # 16 MB; the hash is encrypted too
 VALID = timedelta(days=825)  # the most that Apple's devices accept
 
 
-def set_password(location: Location, password: str) -> None:
-    if len(password) < SHORTEST:
-        raise InputError(f"the password is too short. Use {SHORTEST} characters or more.")
-    kept = (salt := secrets.token_hex(16)), _hashed(password, salt)
-    with location.open(write=True) as store:
-        store.set_setting(PASSWORD, kept)
-        store.note(Kind.PAGE, detail="a new password")
-
-
-def is_password(kept: tuple[str, str], typed: str) -> bool:
-    return hmac.compare_digest(_hashed(typed, kept[0]), kept[1])
+def require_free_port(address: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        socket.create_server((address, port), family=family).close()
+    except PermissionError:  # a low port, which the service may yet be allowed
+        pass
+    except OSError as error:
+        raise InputError(
+            f"the page cannot listen on {address}:{port}, so nothing was changed. Stop whatever "
+            "has that port, or set `page.lan_port` or `page.lan_address`."
+        ) from error
 
 
 def set_lan(location: Location, wanted: bool, lan_names: Iterable[str]) -> None:
@@ -52,11 +46,6 @@ def host_names(lan_names: Iterable[str]) -> list[str]:
 
 def digest(pem: str) -> str:
     return x509.load_pem_x509_certificate(pem.encode()).fingerprint(SHA256()).hex(":").upper()
-
-
-def _hashed(password: str, salt: str) -> str:
-    typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
-    return stretch(typed, bytes.fromhex(salt), COST).hex()
 
 
 def _self_signed(hosts: list[str]) -> str:

@@ -1,14 +1,19 @@
 """`page`: who may see the owner's view."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from fpedge.cli.location import chosen_config, chosen_location, secret
 from fpedge.cli.options import config_option, json_option, store_option
 from fpedge.cli.output import Output
 
+if TYPE_CHECKING:
+    from fpedge.store import Location
+
 
 @click.command()
-@click.option("--password", is_flag=True, help="Set a new password for the owner's view.")
+@click.option("--password", is_flag=True, help="Give the account `owner` a new password.")
 @click.option("--lan/--no-lan", default=None, help="Open the owner's view to the LAN, over TLS.")
 @config_option
 @store_option
@@ -17,12 +22,15 @@ from fpedge.cli.output import Output
 def page(out: Output, password: bool, lan: bool | None) -> None:
     """Show where the page is, and set who may see it. A running service follows at once."""
     from fpedge.admin import page as admin
-    from fpedge.store.settings import CERTIFICATE, PASSWORD
+    from fpedge.admin.accounts import accounts_in, reset_first_owner
+    from fpedge.store.settings import CERTIFICATE
 
     settings, location = chosen_config().page, chosen_location(create=lan is not False)
-    if password or (lan is not False and not location.read(lambda store: store.setting(PASSWORD))):
+    if lan and not _is_on_the_lan(location):
+        admin.require_free_port(settings.lan_address, settings.lan_port)
+    if password or (lan is not False and not location.read(accounts_in)):
         typed = secret("FPEDGE_OWNER_PASSWORD", "The owner's new password", twice=True)
-        admin.set_password(location, typed)
+        reset_first_owner(location, typed)
     if lan is not None:
         admin.set_lan(location, lan, settings.lan_names)
 
@@ -33,3 +41,14 @@ def page(out: Output, password: bool, lan: bool | None) -> None:
         digest = admin.digest(certificate)
         lines += [f"On the LAN: {there}", f"Accept its certificate if the SHA-256 is {digest}"]
     out.result({"page": here, "lan": there, "sha256": digest}, *lines)
+
+
+def _is_on_the_lan(location: Location) -> bool:
+    """Whether it is the door's own service that has the port."""
+    from fpedge.door.command_socket import service_status
+    from fpedge.store.settings import CERTIFICATE
+
+    if not location.read(lambda store: store.setting(CERTIFICATE)):
+        return False
+    running = service_status(location.folder)
+    return bool(running and not running.problems.get("page on the LAN"))

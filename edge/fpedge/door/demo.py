@@ -1,5 +1,6 @@
 """A door with no hardware: a simulated reader, no pins, and visitors with generated fingers."""
 
+import dataclasses
 import secrets
 import tempfile
 import time
@@ -10,32 +11,32 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fpedge.access.dates import parse_end
+from fpedge.admin.accounts import reset_first_owner
 from fpedge.admin.changes import Changes
 from fpedge.admin.enrolment import Request, enrol
-from fpedge.admin.groups import set_schedule
 from fpedge.admin.mqtt_id import new_identity
-from fpedge.admin.page import set_password
 from fpedge.arrays import Grey
 from fpedge.door.config import Config, Contact, Pin, ReaderConfig, Relay, Switch
+from fpedge.door.demo_history import add_history
 from fpedge.door.outputs import Outputs
 from fpedge.door.pulses import Pulser
 from fpedge.door.service import Service
 from fpedge.fingerprints.sample import Sample
 from fpedge.store import Location
 from fpedge.store.settings import MQTT_IDENTITY
-from fpedge.synthetic.samples import endless_touches
+from fpedge.synthetic.samples import endless_touches, sample_images
 from fpedge.system.place import Place
 from fpedge_sensors import open_reader
 from fpedge_sensors.simulators import simulate
 
-PEOPLE = {
-    1: Request("Ada"),
-    2: Request("Ben", changes=Changes(schedule="Daytime")),
-    3: Request("Cleo", changes=Changes(end=parse_end("2019-12-31"))),
-    4: Request("Ada", "left-ring", changes=Changes(roles={"left-ring": "duress"})),
+PEOPLE = {  # by the number of the generated finger
+    1: Request("Ada Okafor"),
+    2: Request("Ben Fischer"),
+    3: Request("Cleo Marchand"),
+    4: Request("Ada Okafor", "left-ring", changes=Changes(roles={"left-ring": "duress"})),
 }
 STRANGER, RESIDUE = 5, 0
+NAME, FIRST_ABSENT = "Demo door", 1000
 VISITS = (1, RESIDUE, STRANGER, 2, 3, 4)
 VISIT_SECONDS, TOUCH_SECONDS = 5.0, 1.0
 
@@ -56,24 +57,34 @@ def demo_door(settings: Config) -> Iterator[tuple[Service, str]]:
     """The service and its owner's password. Of `settings`, only the page and MQTT are used."""
     fingers = {number: endless_touches(number, seed=0) for number in (*PEOPLE, STRANGER)}
     password = secrets.token_urlsafe(9)
-    with tempfile.TemporaryDirectory() as folder, simulate("r307") as module:
-        location = Location.within(Path(folder))
-        set_password(location, password)
-        set_schedule(location, "Daytime", "daily 06:00-22:00")
-        for number, request in PEOPLE.items():
-            images = enumerate(islice(fingers[number], 4))
-            enrol(location, request, {str(n): Sample.read(image) for n, image in images})
+    with tempfile.TemporaryDirectory() as folder, simulate("r307", baud=115200) as module:
+        location = dataclasses.replace(Location.within(Path(folder)), actor="the demo")
+        _furnish(location, fingers)
+        reset_first_owner(location, password)
         with location.open(write=True) as store:  # every demo is one device, and no real door
             identity = new_identity("demo", Place.of(location.folder), "Door", None)
             store.set_setting(MQTT_IDENTITY, identity)
         mqtt = replace(settings.mqtt, id=None) if settings.mqtt else None
-        config = Config(name="Demo door", trust_clock=True, page=settings.page, mqtt=mqtt)
+        config = Config(name=NAME, trust_clock=True, page=settings.page, mqtt=mqtt)
         config = replace(config, reader=(ReaderConfig(spec=module.port),))
-        config = replace(config, relay=Relay(gpio=23, active="high"), contact=Contact(gpio=6))
+        config = replace(
+            config, relay=Relay(gpio=23, active="high", may_hold=True), contact=Contact(gpio=6)
+        )
         with closing(UnwiredOutputs(config)) as outputs:
             service = Service(location, outputs, open_reader)
             module.touches = _visitors(service, fingers)
             yield service, password
+
+
+def _furnish(location: Location, fingers: dict[int, Iterator[Grey]]) -> None:
+    """Those who never come to the simulated reader get one impression each, to start sooner."""
+    names = add_history(location, NAME)
+    for number, request in PEOPLE.items():
+        images = enumerate(islice(fingers[number], 4))
+        enrol(location, request, {str(n): Sample.read(image) for n, image in images})
+    others = [name for name in names if name not in {one.name for one in PEOPLE.values()}]
+    for number, name in enumerate(others, FIRST_ABSENT):
+        enrol(location, Request(name), {name: Sample.read(sample_images(number, 1)[0])})
 
 
 def _visitors(service: Service, fingers: dict[int, Iterator[Grey]]) -> Iterator[Grey | None]:

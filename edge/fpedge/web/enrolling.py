@@ -11,10 +11,10 @@ from typing import Literal
 
 from fpedge.access.events import SIGHTINGS, Event, Kind
 from fpedge.admin.enrolment import Enrolled, Request, checked, enrol_at
-from fpedge.door import display
+from fpedge.door.display import EnrolmentStopped
 from fpedge.door.reader_worker import ReaderWorker
 from fpedge.door.service import Service
-from fpedge.errors import EnrolmentError, NotFoundError, RefusedError, explain
+from fpedge.errors import NotFoundError, RefusedError, explain
 from fpedge.fingerprints.touch import Prompt
 from fpedge.quality.assessment import Quality
 from fpedge.store import Location
@@ -94,10 +94,9 @@ class Enrolling:
         if self.enrolled:
             self.prompt = f"Enrolled the {request.finger} of {self.enrolled.person.name}"
             self.hint = self.enrolled.access
-            service.display.show(display.Message("good", "Enrolled"))
         elif self.error:
             self.prompt, self.hint = "Nothing was enrolled", explain(self.error)
-            service.display.show(display.Message("bad", self.prompt))
+        service.display.end_enrolment(request.name, None if self.enrolled else self.error)
         self.ended = True
 
     def _guide(self, prompt: Prompt) -> None:
@@ -112,14 +111,13 @@ class Enrolling:
             self.touches.append(prompt.quality)
             self.done, self.coverage = prompt.done, prompt.coverage
             self.hint = f"{prompt.quality.hint or ''} {prompt.advice}".strip()
-        words = f"{self.prompt}. {self.hint}".strip()
-        self.service.display.show(display.enrolling(self.request.name, words))
+        self.service.display.show_enrolment(self.request.name, prompt)
 
     def _require_starter(self) -> None:
         if self._cancelled or self.service.stopping:
-            raise EnrolmentError("It was cancelled.")
+            raise EnrolmentStopped("It was cancelled.")
         if time.monotonic() - self._watched > ABSENT_SECONDS:
-            raise EnrolmentError(
+            raise EnrolmentStopped(
                 "Whoever started it stopped following it. Start again, and keep it in view."
             )
 

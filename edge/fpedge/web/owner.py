@@ -1,25 +1,35 @@
-"""The owner's view: logging in, and what all of its pages share."""
+"""What all pages of the owner's view share: their state, and the ways in which they answer."""
 
 import io
+import secrets
 import time
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from threading import RLock
+from typing import Any
 
-from flask import Blueprint, abort, current_app, g, redirect, render_template, request, send_file
+from flask import Blueprint, current_app, g, redirect, render_template, request, send_file
 from flask import url_for as url
 from flask.typing import ResponseReturnValue as Reply
 
 from fpedge.door.service import Service
+from fpedge.errors import InputError
 from fpedge.store import Location
-from fpedge.store.settings import PASSWORD
-from fpedge.web import guard
 from fpedge.web.enrolling import Enrolling, Enrolments
-from fpedge.web.sessions import Session, Sessions, Unsaved
+from fpedge.web.sessions import Notice, Sessions
 
-ACTOR = "the owner's view"
-UNSAVED = "unsaved"  # a cookie: a form was sent with no open session
-NOTHING_TO_SAVE = ("owner.logout", "owner.cancel_enrolment")
+LARGEST_UPLOAD = 2 << 20
+REMEMBERED_SECONDS = 30  # while the store is unchanged; what is due soon depends on the time too
 
 owner = Blueprint("owner", __name__, url_prefix="/owner")
+OPEN_TO_ENROLLERS: set[str] = set()  # endpoints; every other is for owners
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    data: bytes
+    id: str = field(default_factory=secrets.token_urlsafe)
 
 
 class Shared:
@@ -27,10 +37,23 @@ class Shared:
 
     def __init__(self, service: Service) -> None:
         self.service, self.sessions, self.enrolments = service, Sessions(), Enrolments(service)
+        self.roster: Upload | None = None  # the last one, until it is applied
+        self._remembered: dict[Hashable, tuple[object, Any]] = {}
+        self._reading = RLock()
 
     @property
     def enrolling(self) -> Enrolling | None:
         return self.enrolments.latest
+
+    def remembered[T](self, read: Callable[[Location], T], *depends: object) -> T:
+        """What `read` last gave, until the store or `depends` changes. So phones share one read."""
+        location = self.service.location
+        with self._reading:
+            state = location.stamp(), time.monotonic() // REMEMBERED_SECONDS, depends
+            if read not in self._remembered or self._remembered[read][0] != state:
+                self._remembered[read] = state, read(location)
+            found: T = self._remembered[read][1]
+        return found
 
 
 def shared() -> Shared:
@@ -39,80 +62,55 @@ def shared() -> Shared:
 
 
 def location() -> Location:
-    return replace(shared().service.location, actor=ACTOR)
+    """The store, as whoever is signed in may change it."""
+    account = g.session.account
+    actor = f"{account.name}, on the page"
+    return replace(shared().service.location, actor=actor, may_run_door=account.is_owner)
 
 
-def done(view: str, *notices: str) -> Reply:
+def for_enrollers[View: Callable[..., Reply]](view: View) -> View:
+    OPEN_TO_ENROLLERS.add(f"{owner.name}.{view.__name__}")
+    return view
+
+
+@owner.app_template_global()
+def is_poll() -> bool:
+    """Whether a page asks by itself, with nobody's tap."""
+    return "X-Poll" in request.headers
+
+
+def done(view: str, *lines: str, **values: Any) -> Reply:
     """Go to that view, which says what was done."""
-    g.session.notices += notices
-    return redirect(url(view), 303)
+    say(*lines)
+    return redirect(url(view, **values), 303)
+
+
+def say(*lines: str) -> None:
+    """Have the next page say what was done."""
+    if lines:
+        g.session.notices.append(Notice(list(lines)))
+
+
+def warn(*lines: str) -> None:
+    """Have the next page say that something needs a second look."""
+    if (notice := Notice(list(lines), "warning")) not in g.session.notices:
+        g.session.notices.append(notice)
+
+
+def ask(
+    question: str, *lines: str, button: str, back: str, fields: Mapping[str, str] = {}
+) -> Reply:
+    """A page that asks first. Its button posts `fields` to the same path."""
+    return render_template(
+        "ask.html", question=question, lines=lines, button=button, back_to=back, fields=fields
+    )
 
 
 def download(data: bytes, name: str) -> Reply:
     return send_file(io.BytesIO(data), as_attachment=True, download_name=name)
 
 
-@owner.before_request
-def require_login() -> Reply | None:
-    g.password = location().read(lambda store: store.setting(PASSWORD))
-    if request.endpoint == "owner.login":
-        return None
-    session = shared().sessions.find(request.cookies.get(_cookie(), ""))
-    if not (session and session.is_open(g.password)):
-        return _to_login(session)
-    g.session, session.used = session, time.monotonic()
-    if (enrolling := shared().enrolling) and enrolling.starter is session:
-        enrolling.watch()
-    if request.method == "POST" and not guard.has_token(session.token):
-        abort(403, "This form is out of date, so nothing was saved. Load its page again.")
-    return None
-
-
-@owner.route("/login", methods=["GET", "POST"])
-def login() -> Reply:
-    unsaved, sessions = UNSAVED in request.cookies, shared().sessions
-    if request.method == "GET" or not g.password:
-        return render_template("login.html", unsaved=unsaved)
-    opened = sessions.log_in(g.password, request.form["password"], request.remote_addr or "")
-    if not opened:
-        return render_template("login.html", unsaved=unsaved, wrong=True), 403
-    (cookie, session), earlier = opened, sessions.log_out(request.cookies.get(_cookie(), ""))
-    session.unsaved = earlier.unsaved if earlier else None
-    if unsaved and not session.unsaved:
-        session.notices.append("Your last change was not saved. Make it again.")
-    response = redirect(url(".offer_unsaved" if session.unsaved else ".people"), 303)
-    response.set_cookie(
-        _cookie(), cookie, secure=request.is_secure, httponly=True, samesite="Strict"
+def stale(name: str) -> InputError:
+    return InputError(
+        f"{name} was changed since this form was loaded, so nothing was saved. Load it again."
     )
-    if unsaved:
-        response.delete_cookie(UNSAVED)
-    return response
-
-
-@owner.get("/unsaved")
-def offer_unsaved() -> Reply:
-    unsaved, g.session.unsaved = g.session.unsaved, None
-    return render_template("unsaved.html", unsaved=unsaved) if unsaved else done(".people")
-
-
-@owner.post("/logout")
-def logout() -> Reply:
-    if (enrolling := shared().enrolments.under_way()) and enrolling.starter is g.session:
-        enrolling.cancel()
-    shared().sessions.log_out(request.cookies[_cookie()])
-    return redirect(url(".login"), 303)
-
-
-def _to_login(ended: Session | None) -> Reply:
-    response = redirect(url(".login"), 303)
-    if request.method == "POST" and request.endpoint not in NOTHING_TO_SAVE:
-        response.set_cookie(UNSAVED, "1", httponly=True, samesite="Strict")
-        # After a new password, the form may be that of whoever knew the old one.
-        if ended and ended.password == g.password and guard.has_token(ended.token):
-            fields = [field for field in request.form.items(multi=True) if field[0] != "token"]
-            ended.unsaved = Unsaved(request.path, fields)
-    return response
-
-
-def _cookie() -> str:
-    return "__Host-owner" if request.is_secure else "owner"
