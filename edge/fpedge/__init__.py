@@ -21,7 +21,8 @@ from fpedge_sensors.errors import NoFingerError, ReaderError
 
 if TYPE_CHECKING:
     from fpedge.access.events import Event
-    from fpedge.access.model import Group, Schedule
+    from fpedge.access.model import Group, Holiday, Schedule
+    from fpedge.admin.door_status import DoorStatus
     from fpedge.api.answers import Answer
     from fpedge.api.guided import GuidedEnrolment, Step
     from fpedge.api.matching import Template, compare, extract, minutiae_record
@@ -31,12 +32,14 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Answer",
+    "DoorStatus",
     "Enrolled",
     "EnrolmentError",
     "Event",
     "FpedgeError",
     "Group",
     "GuidedEnrolment",
+    "Holiday",
     "InputError",
     "ModelError",
     "NoFingerError",
@@ -58,7 +61,8 @@ __all__ = [
 
 _MODULES = {
     "access.events": ("Event",),
-    "access.model": ("Group", "Schedule"),
+    "access.model": ("Group", "Holiday", "Schedule"),
+    "admin.door_status": ("DoorStatus",),
     "api.answers": ("Answer",),
     "api.guided": ("GuidedEnrolment", "Step"),
     "api.matching": ("Template", "compare", "extract", "minutiae_record"),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from fpedge.access.decision import Reason
 from fpedge.door.attempts import Attempt, Outcome
 from fpedge.fingerprints.verifier import Result, Verdict
 
@@ -20,6 +21,7 @@ class Answer:
     threshold: float | None  # the score that it had to reach
     quality: int  # from 0 to 100
     hint: str | None  # what to tell the person
+    needs_pin: bool  # it would have been true with their PIN
 
     def __bool__(self) -> bool:
         return self.result == "match"
@@ -43,4 +45,5 @@ class Answer:
             threshold=verdict.threshold,
             quality=verdict.quality.score,
             hint=verdict.hint,
+            needs_pin=attempt.reason is Reason.NEEDS_PIN,
         )

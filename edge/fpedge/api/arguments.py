@@ -10,6 +10,7 @@ from fpedge.access.dates import parse_end, parse_start
 from fpedge.access.model import Role
 from fpedge.access.names import clean_groups, clean_name
 from fpedge.admin.changes import Changes
+from fpedge.admin.pins import hash_pin
 from fpedge.errors import InputError
 from fpedge.recognition.finger_names import clean_finger
 
@@ -28,6 +29,9 @@ class Settings(TypedDict, total=False):
     remove_groups: Iterable[str]
     suspended: bool
     roles: Mapping[str, Role]
+    outputs: Mapping[str, str | None]
+    pin: str | None
+    pin_entry: bool
 
 
 def changes_in(settings: Mapping[str, object]) -> Changes:
@@ -38,7 +42,7 @@ def changes_in(settings: Mapping[str, object]) -> Changes:
         try:
             fields[_FIELDS.get(keyword, keyword)] = _CHECKS[keyword](value)
         except InputError as error:
-            raise InputError(f"{keyword}: {error}") from None
+            raise InputError(f"{keyword}: {error}", keyword) from None
     return Changes(**fields)
 
 
@@ -132,4 +136,7 @@ _CHECKS: dict[str, Callable[[object], object]] = {
     "remove_groups": _groups,
     "suspended": flag,
     "roles": lambda values: _by_finger(_role, values),
+    "outputs": lambda values: _by_finger(lambda value: optional(name, value), values),
+    "pin": lambda value: optional(lambda pin: hash_pin(text(pin)), value),
+    "pin_entry": flag,
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from fpedge.admin.locating import prepare
+from fpedge.admin.locating import Named, prepare
 from fpedge.admin.site_sync import catch_up, pass_on_changes
 from fpedge.api.log_writer import LogWriter
 from fpedge.door.recorder import Recorder
@@ -15,8 +15,8 @@ from fpedge.store import Location
 class Connection:
     """It holds no lock and no file between calls, so any thread may use it."""
 
-    def __init__(self, location: Location) -> None:
-        self.location, self.recorder = location, Recorder(location)
+    def __init__(self, location: Location, named: Named) -> None:
+        self.location, self.named, self.recorder = location, named, Recorder(location)
         self.writer = LogWriter(self.recorder)
         self.site_problem: str | None = None
         self.is_closed = False

@@ -28,6 +28,9 @@ class Person:
     until: datetime | None  # the first moment without access
     suspended: bool
     roles: Mapping[str, Role]  # by finger; one that is absent opens
+    outputs: Mapping[str, str]  # by finger; one that is absent opens its reader's
+    has_pin: bool
+    pin_entry: bool  # their id and PIN will do, with no finger
     last_seen: datetime | None
     access: str  # what they may do, in plain words
 
@@ -44,6 +47,9 @@ class Person:
             until=person.end,
             suspended=profile.fields()["disabled"],
             roles=dict(person.roles),
+            outputs=dict(person.outputs),
+            has_pin=bool(person.pin),
+            pin_entry=person.pin_entry,
             last_seen=datetime.fromisoformat(seen) if seen else None,
             access=profile.access,
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self, Unpack
 from weakref import WeakSet
 
+from fpedge.access.model import MAIN
 from fpedge.admin.enrolment import Request, checked, enrol, enrol_at
 from fpedge.admin.locating import Named, PathName, prepare
 from fpedge.admin.site_sync import pass_on_changes
@@ -15,13 +16,14 @@ from fpedge.api import arguments
 from fpedge.api.answers import Answer
 from fpedge.api.arguments import Settings, changes_in, optional
 from fpedge.api.connection import Connection, store_errors
+from fpedge.api.door import Door
 from fpedge.api.guided import GuidedEnrolment
 from fpedge.api.impressions import read_samples
 from fpedge.api.log import Log
 from fpedge.api.people import Enrolled, People
 from fpedge.api.readers import ReaderSource, reader_for
-from fpedge.api.rules import Groups, Schedules
-from fpedge.api.verifying import Verifying
+from fpedge.api.rules import Groups, Holidays, Schedules
+from fpedge.api.verifying import PinSource, TouchRequest, Verifying
 from fpedge.errors import InputError, StoreError
 from fpedge.fingerprints.enrol import MOST_IMPRESSIONS
 from fpedge.fingerprints.sample import Sample
@@ -37,6 +39,7 @@ def open_store(
     *,
     passphrase: str | None = None,
     key_file: PathName | None = None,
+    config: PathName | None = None,
     actor: str | None = None,
     learn: bool = True,
 ) -> Store:
@@ -46,13 +49,13 @@ def open_store(
     """
     actor = optional(arguments.name, actor)
     with store_errors():
-        named = Named.of(_path(folder), key_file=_path(key_file)).absolute()
+        named = Named.of(_path(folder), _path(config), _path(key_file)).absolute()
         location = named.location(_no_passphrase, optional(arguments.text, passphrase))
         location = replace(location, actor=actor or location.actor, if_absent="error")
         if not location.exists():
             _create(location, arguments.flag(create))
         prepare(location)  # it also shows that the key fits
-    return Store(Connection(location), actor or "verify", arguments.flag(learn))
+    return Store(Connection(location, named), actor or "verify", arguments.flag(learn))
 
 
 class Store:
@@ -64,6 +67,7 @@ class Store:
         self.folder = connection.location.folder
         self.people, self.log = People(connection), Log(connection)
         self.groups, self.schedules = Groups(connection), Schedules(connection)
+        self.holidays, self.door = Holidays(connection), Door(connection)
 
     def enroll(
         self,
@@ -115,27 +119,44 @@ class Store:
         return steps
 
     def verify(
-        self, image: ImageSource, dpi: float | None = None, *, user: str | None = None
+        self,
+        image: ImageSource,
+        dpi: float | None = None,
+        *,
+        user: str | None = None,
+        pin: str | None = None,
+        output: str = MAIN,
     ) -> Answer:
-        """Whose finger the image shows, and whether they may enter now. It moves no lock."""
+        """Whose finger the image shows, and whether they may pass `output` now. No lock moves."""
         self._connection.require_open()
-        return self._verifying.image(Sample.read(image, dpi), optional(arguments.name, user))
+        user, pin = optional(arguments.name, user), optional(arguments.text, pin)
+        output = arguments.name(output).casefold()
+        return self._verifying.image(Sample.read(image, dpi), user, pin, output)
 
     def verify_touch(
         self,
         reader: ReaderSource = None,
         *,
         user: str | None = None,
+        pin: PinSource = None,
+        output: str = MAIN,
         timeout: float | None = 30,
         early: Callable[[Answer], object] = lambda _: None,
     ) -> Answer:
         """As `verify`, for the next touch at a reader.
 
-        If the first rows of the image leave no doubt, another thread calls `early` at once.
+        If `pin` is a function, it is called only when a PIN is needed. If the first rows of the
+        image leave no doubt, another thread calls `early` at once.
         """
         self._connection.require_open()
-        user, timeout = optional(arguments.name, user), optional(arguments.seconds, timeout)
-        return self._verifying.touch(reader, user, timeout, early)
+        request = TouchRequest(
+            optional(arguments.name, user),
+            pin if callable(pin) else optional(arguments.text, pin),
+            arguments.name(output).casefold(),
+            optional(arguments.seconds, timeout),
+            early,
+        )
+        return self._verifying.touch(reader, request)
 
     @contextmanager
     def reader(self, spec: str | os.PathLike[str] | None = None) -> Iterator[Reader]:

@@ -31,7 +31,7 @@ def chosen_location(create: bool = False) -> Location:
     context = click.get_current_context()
     if "location" not in context.meta:
         ask = partial(secret, "FPEDGE_PASSPHRASE", "The store's passphrase")
-        context.meta["location"] = location = _named().location(ask)
+        context.meta["location"] = location = chosen_paths().location(ask)
         command = context.find_root().invoked_subcommand
         with suppress(StoreError, OSError):  # whatever opens the store next reports it
             if command in ADMINISTERING and not context.meta.get("urgent"):
@@ -43,16 +43,13 @@ def chosen_location(create: bool = False) -> Location:
 
 
 def chosen_config() -> Config:
-    from fpedge.door.config import Config, load_config
+    from fpedge.door.requests import config_of
 
-    named = _named()
-    if named.config or named.config_file.exists():
-        return load_config(named.config_file)
-    return Config()
+    return config_of(chosen_paths())
 
 
 def store_folder() -> Path:
-    return _named().store_folder
+    return chosen_paths().store_folder
 
 
 def other_stores() -> set[Path]:
@@ -64,7 +61,7 @@ def other_stores() -> set[Path]:
 
 
 def share_reader_memory() -> None:
-    _named().share_reader_memory()
+    chosen_paths().share_reader_memory()
 
 
 def secret(variable: str, what: str, twice: bool = False) -> str:
@@ -76,6 +73,6 @@ def secret(variable: str, what: str, twice: bool = False) -> str:
     return str(click.prompt(what, hide_input=True, confirmation_prompt=twice, err=True))
 
 
-def _named() -> Named:
+def chosen_paths() -> Named:
     given = click.get_current_context().meta
     return Named.of(given.get("store"), given.get("config"), given.get("key_file"))

@@ -21,16 +21,18 @@ from fpedge.system.progress import reporting_to
 from fpedge_sensors.errors import NoFingerError, ReaderError
 
 COMMANDS = {  # each one's module and function
-    "alarm": "log.alarm",
+    "alarm": "alarm.alarm",
     "backup": "backup.backup",
     "bench": "bench.bench",
     "delete": "people.delete",
     "demo": "demo.demo",
     "doctor": "doctor.doctor",
+    "door": "door.door",
     "enroll": "enroll.enroll",
     "eval": "evaluate.evaluate",
     "export": "export.export",
     "group": "groups.group",
+    "holiday": "holiday.holiday",
     "inspect": "inspect.inspect",
     "install": "install.install",
     "list": "enroll.list_fingers",
@@ -52,7 +54,7 @@ COMMANDS = {  # each one's module and function
 }
 COMMANDS |= {  # these move into the table as their modules arrive
     name: f"{name}.{name}"
-    for name in ("account", "alarm", "display", "door", "holiday")
+    for name in ("account", "display")
     if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py")
 }
 RARE_COLLECTIONS = 20_000  # objects; importing makes many, and none of them is garbage

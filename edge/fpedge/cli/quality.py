@@ -7,6 +7,7 @@ import click
 from fpedge.cli.options import PATH, dpi_option, json_option
 from fpedge.cli.output import Output, Status, describe_quality, quality_fields
 from fpedge.errors import InputError
+from fpedge.system.progress import progress
 
 
 @click.command()
@@ -19,7 +20,7 @@ def quality(out: Output, images: list[Path], dpi: float | None) -> Status:
 
     Exits 0 only if all are usable.
     """
-    return max(_judge(out, path, dpi) for path in images)
+    return max(_judge(out, path, dpi) for path in progress(images, "judging"))
 
 
 def _judge(out: Output, path: Path, dpi: float | None) -> Status:

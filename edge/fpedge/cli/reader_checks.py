@@ -12,7 +12,6 @@ from fpedge.cli.location import chosen_location
 from fpedge.cli.options import PATH, json_option
 from fpedge.cli.output import Output, Status, table
 from fpedge.cli.reader_use import (
-    SIMULATED_FINGER,
     chosen_reader,
     confirm,
     prompt,
@@ -21,6 +20,7 @@ from fpedge.cli.reader_use import (
     yes_option,
 )
 from fpedge.system.private_files import create_private
+from fpedge_sensors.spec import SIMULATED_FINGER
 
 if TYPE_CHECKING:
     from fpedge_sensors.reader import Capture, Reader

@@ -14,7 +14,6 @@ from fpedge.cli.location import chosen_location, share_reader_memory, store_fold
 from fpedge.cli.options import checked_by
 from fpedge.cli.output import Output, describe_quality
 from fpedge_sensors.errors import NoFingerError
-from fpedge_sensors.spec import SIMULATED_FINGER as SIMULATED_FINGER
 
 if TYPE_CHECKING:
     from fpedge.fingerprints.touch import Prompt

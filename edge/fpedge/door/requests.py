@@ -1,0 +1,39 @@
+"""What a command or a program needs, to ask something of a door from outside its service."""
+
+from fpedge.access.model import MAIN
+from fpedge.admin.locating import Named
+from fpedge.admin.places import find_door
+from fpedge.door.command_socket import open_door, service_status
+from fpedge.door.config import Config, load_config
+from fpedge.errors import require_extra
+from fpedge.store import Location, doors
+from fpedge.store.settings import STANDING
+
+
+def open_any_door(location: Location, output: str = MAIN, door: str | None = None) -> str:
+    """Open this door once, or another of the site. Returns its name."""
+    door, own = location.read(lambda store: (find_door(store, door), store.setting(STANDING).door))
+    if door == own:
+        open_door(location, output)
+    else:
+        require_extra("door", "a site", "paho")
+        from fpedge.sync.operations import open_remotely
+
+        open_remotely(location, door, output)
+    return door
+
+
+def config_of(named: Named) -> Config:
+    """A file that was asked for must exist. The usual one need not."""
+    if named.config or named.config_file.exists():
+        return load_config(named.config_file)
+    return Config()
+
+
+def learn_outputs(location: Location, named: Named) -> None:
+    """A running service has told the store of the door's outputs. With none, its settings do."""
+    if location.read(lambda store: store.setting(STANDING).desk) or service_status(location.folder):
+        return
+    if (config := config_of(named)).relays():
+        with location.open(write=True) as store:
+            doors.declare_outputs(store, config.outputs())
