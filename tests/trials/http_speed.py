@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from http.client import HTTPConnection
 from itertools import count
@@ -122,21 +122,23 @@ def pages(api, people):
 
 
 def touches(door, port, people, tokens):
-    """Rounds with and without the clients take turns, so that both meet the same machine."""
-    seconds, reports = {False: [], True: []}, []
-    for is_busy in [False, True] * ROUNDS:
-        with clients(port, people, tokens, reports) if is_busy else nullcontext():
+    """Rounds with and without clients take turns, so that all meet the same machine."""
+    loads = {"alone": [], "with_clients": tokens, "with_refused_clients": ["wrong"] * CLIENTS}
+    seconds, reports = {name: [] for name in loads}, {name: [] for name in loads}
+    for name in [*loads] * ROUNDS:
+        with clients(port, people, loads[name], reports[name]):
             for _ in range(TOUCHES):
                 began, opened = door.touch()
-                seconds[is_busy].append(opened - began)
-    statuses = sum((Counter(report["statuses"]) for report in reports), Counter())
-    return {
-        "alone": spread(seconds[False]),
-        "with_clients": spread(seconds[True]),
-        "added_ms": round((median(seconds[True]) - median(seconds[False])) * 1000, 1),
-        "statuses": statuses,
-        "requests_a_second": round(statuses.total() / sum(report["s"] for report in reports)),
-    }
+                seconds[name].append(opened - began)
+    figures = {name: spread(seconds[name]) for name in loads}
+    for name in filter(loads.get, loads):
+        statuses = sum((Counter(report["statuses"]) for report in reports[name]), Counter())
+        figures[name] |= {
+            "added_ms": round(figures[name]["median_ms"] - figures["alone"]["median_ms"], 1),
+            "statuses": statuses,
+            "requests_a_second": round(statuses.total() / sum(one["s"] for one in reports[name])),
+        }
+    return figures
 
 
 def events(door, api):

@@ -23,6 +23,7 @@ MOST_CONNECTIONS = 100
 LARGEST_HEAD, LARGEST_BODY = 1 << 15, 1 << 25  # each route has a lower limit for its body
 SILENT_SECONDS, HEAD_SECONDS, BODY_SECONDS = 5, 15, 120
 BLOCK = 1 << 16
+NOT_TLS = b"HTTP/1.0 400 Bad Request\r\n\r\nThis port speaks only TLS. Begin with https://.\n"
 
 
 class _Request(HTTPRequest):
@@ -69,6 +70,10 @@ class _Connection(HTTPConnection):
 
     def answer_all(self, give_way: Callable[[], None]) -> None:
         if isinstance(self.socket, SSLSocket):
+            if socket.socket.recv(self.socket, 1, socket.MSG_PEEK).isalpha():  # as in GET
+                socket.socket.recv(self.socket, BLOCK)
+                socket.socket.sendall(self.socket, NOT_TLS)
+                return
             give_way()
             self.socket.do_handshake()
         while self.rfile.peek(1) and self.communicate():
@@ -132,7 +137,7 @@ class Listener(Server):
     def process_conn(self, conn: Any) -> None:
         conn.since = time.monotonic()
         with self._mutex:
-            if len(self._open) >= MOST_CONNECTIONS and not self._make_room():
+            if len(self._open) >= MOST_CONNECTIONS and not self._make_room(conn.remote_addr):
                 conn.close()
                 return
             self._open.add(conn)
@@ -141,13 +146,14 @@ class Listener(Server):
     def error_log(self, *_: Any, **__: Any) -> None:
         """A stranger's bad requests must not fill the journal."""
 
-    def _make_room(self) -> bool:
-        """Drop the longest silent connection, of the address that has the most."""
-        waiting = {one: deadline for one in self._open if (deadline := one.deadline())}
-        if not waiting:
+    def _make_room(self, newcomer: str) -> bool:
+        """Drop the oldest connection of the address that has the most, if possible a silent one."""
+        silent = {one: deadline for one in self._open if (deadline := one.deadline())}
+        times = silent or {one: one.since for one in self._open}
+        counts = Counter(one.remote_addr for one in times)
+        dropped = min(times, key=lambda one: (-counts[one.remote_addr], times[one]))
+        if not silent and dropped.remote_addr == newcomer:
             return False
-        counts = Counter(one.remote_addr for one in waiting)
-        dropped = min(waiting, key=lambda one: (-counts[one.remote_addr], waiting[one]))
         dropped.drop()
         self._open.remove(dropped)
         return True

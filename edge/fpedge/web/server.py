@@ -16,7 +16,7 @@ from fpedge.web.owner import Shared
 from fpedge.web.turns import Turns
 
 RETRY_SECONDS = 10
-OWNERS_PATIENCE = 0.5  # seconds; an upload or a login must not hold up the other pages
+OWNERS_PATIENCE = 0.5  # seconds; a long download must not hold up the other pages
 
 
 class Pages:
@@ -88,9 +88,12 @@ class Pages:
                 return api(environ, start)
             if "HTTP_TRANSFER_ENCODING" in environ:  # one chunk would be read whole, from anyone
                 return LengthRequired()(environ, start)
-            if path.startswith("/owner"):
-                with self._owners_turns.take():
-                    return page(environ, start)
-            return page(environ, start)
+            if not (on_lan or path.startswith("/owner")):
+                return page(environ, start)
+            if environ["REQUEST_METHOD"] == "POST":  # a slow body must not keep the turn
+                self._service.priority.give_way()
+                return page(environ, start)
+            with self._owners_turns.take():
+                return page(environ, start)
 
         return answer

@@ -70,6 +70,32 @@ def test_idle_and_slow_connections_hold_up_nobody(monkeypatch, secure):
             line.request("GET", path, headers=headers)
             (answer := line.getresponse()).read()
             assert answer.status < 400
+        with closing(HTTPConnection("127.0.0.1", lan)) as unencrypted:
+            unencrypted.request("GET", "/api/v1/health", headers=headers)
+            assert b"only TLS" in unencrypted.getresponse().read()
+
+
+def test_an_address_that_fills_every_connection_makes_room_for_another(monkeypatch):
+    def never_ending(_environ, start):
+        start("200 OK", [])
+        yield b"."
+        finished.wait()
+
+    def ask(source):
+        line = HTTPConnection(*listener.bind_addr, source_address=(source, 0))
+        stack.enter_context(closing(line)).request("GET", "/")
+        return stack.enter_context(line.getresponse()).status
+
+    monkeypatch.setattr("fpedge.web.listener.MOST_CONNECTIONS", 2)
+    finished, listener = Event(), Listener(("127.0.0.1", 0), never_ending, lambda: None)
+    listener.listen(None)
+    with ExitStack() as stack:
+        stack.callback(listener.stop)
+        stack.callback(finished.set)
+        assert ask("127.0.0.1") == ask("127.0.0.1") == 200
+        with pytest.raises(ConnectionError):
+            ask("127.0.0.1")
+        assert ask("127.0.0.2") == 200
 
 
 def test_a_request_that_never_ends_is_dropped(monkeypatch):

@@ -1,5 +1,6 @@
 """The API's application: every request's way from its token to its answer."""
 
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -23,6 +24,7 @@ from fpedge.web.http_api.routes import PREFIX, Call, Input, Queue, Route
 from fpedge.web.turns import Turns
 
 MODULES = (people, rules, roster, enrolments, door, log, events, openapi)
+REFUSAL_SECONDS = 0.05
 
 
 class _Request(Request):
@@ -65,7 +67,9 @@ class Api:
         self._rates.count(g.token.digest)
 
     def _refuse(self, error: Exception) -> Response:
-        self.service.priority.give_way()  # or refused clients would keep Python busy
+        """A refused request takes no turn, so a pause keeps its client from taking up Python."""
+        time.sleep(REFUSAL_SECONDS)
+        self.service.priority.give_way()
         return failure_response(error)
 
     def _answer(self, route: Route, /, **parts: str) -> Response:
