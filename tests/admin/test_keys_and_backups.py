@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -185,3 +186,37 @@ def test_another_stores_backup_is_not_overwritten(phrase, cli):
     cli("people", "add", "gus", "--store", "other")
     assert "another store" in cli("backup", "door.backup", "--store", "other").err
     assert Path("door.backup").read_bytes() == before
+
+
+def test_backup_restore_and_rotate_show_their_progress(phrase, cli):
+    for command, titles in {
+        "backup again": ["Backing up"],
+        "restore again --replace": ["Checking people", "Writing the store"],
+        "rotate": ["Writing the store", "Copying the store (MB)"],
+    }.items():
+        *counts, result = cli(*command.split(), "--json", "--progress").objects
+        assert "result" in result
+        last = {count["progress"]: count for count in counts}
+        assert all(last[title]["done"] == last[title]["total"] > 0 for title in titles)
+
+
+def test_a_backup_is_restored_from_a_pipe_with_little_held_in_memory(
+    phrase, cli, home, opens, monkeypatch
+):
+    monkeypatch.setattr("fpedge.store.engine.spill.SMALLEST", 1)
+    monkeypatch.setattr("fpedge.store.engine.spill.MOST_IN_MEMORY", 0)
+    monkeypatch.setattr("fpedge.store.packed.BATCH", 1)
+    wipe(home)
+    with subprocess.Popen(["cat", "door.backup"], stdout=subprocess.PIPE) as cat:
+        assert "Ann may enter" in cli("restore", f"/dev/fd/{cat.stdout.fileno()}").out
+    assert opens()
+
+
+def test_a_backup_that_changes_while_it_is_restored_restores_nothing(phrase, cli, monkeypatch):
+    def cut_short(store, label):
+        os.truncate("door.backup", 200)
+
+    cli("people", "add", "gus")
+    monkeypatch.setattr("fpedge.store.Repository.snapshot", cut_short)  # just before the commit
+    assert "Nothing was restored" in cli("restore", "door.backup", "--replace").err
+    assert "gus" in cli("people").out

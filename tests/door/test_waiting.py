@@ -11,7 +11,7 @@ import pytest
 
 from fakes.doors import Hands, eventually, running_door, usual_location
 from fpedge.door.command_socket import service_status
-from fpedge.store.backup_file import BackupWriter, read_backup
+from fpedge.store.backup_file import BackupWriter, open_backup
 
 ANN, BEN = 1, 2
 FPEDGE = [sys.executable, "-m", "fpedge"]
@@ -57,8 +57,9 @@ def test_a_change_goes_through_while_a_backup_is_written_and_is_in_it(
     cli("people", "add", "gus")
     monkeypatch.setattr("fpedge.admin.backup.BATCH_BYTES", 1)
     monkeypatch.setattr(BackupWriter, "add", slow_disk)
-    entries = read_backup(Path("backup"), backup()).entries
-    (ann,) = (value for (kind, _), value in entries.items() if kind == "person")
+    with open_backup(Path("backup"), backup()) as made:
+        people = [listed for index, listed in made.indexes.items() if index.startswith("person")]
+        (ann,) = (made.value(position) for listed in people for position in listed.values())
     assert b'"suspensions":["hand"]' in ann
 
 

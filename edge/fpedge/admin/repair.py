@@ -69,7 +69,8 @@ def mend(store: Repository, lost: Lost, stale: bool = False) -> list[str]:
         notes.append("No reader is trusted until you run `fpedge reader pair`.")
     if _includes(lost, MARK):
         _mend_clock(store)
-    unknown = [person.key for person in store.people() if DAMAGED in person.unreadable]
+    everyone = filter(None, map(store.person, store.directory.by_name()))
+    unknown = [person.key for person in everyone if DAMAGED in person.unreadable]
     store.rebuild()
     if store.setting(STANDING).in_site:
         _mend_from_site(store, stale)

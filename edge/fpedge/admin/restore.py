@@ -1,9 +1,10 @@
 """Restore a backup. Over a store that is in use, nobody gets more than they have now."""
 
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import json
 from msgspec.structs import replace
@@ -25,8 +26,13 @@ from fpedge.store import Location, Repository, doors, log, migrations, settings
 from fpedge.store.backup_file import RELEASED_VERSION, Backup
 from fpedge.store.clock import MARK, Mark
 from fpedge.store.contents import DAMAGED, HOLDS, HOLIDAY, RESTRICTIONS, SCHEDULED, SHARED
-from fpedge.store.engine.vault import kind_of
-from fpedge.store.records import record_key
+from fpedge.store.directory import PERSON
+from fpedge.store.engine.spill import Spill
+from fpedge.store.engine.vault import INDEXES, kind_of
+from fpedge.store.log_pages import Reading
+from fpedge.store.log_seen import SEEN
+from fpedge.store.packed import PackedList, PackedMapping
+from fpedge.store.records import FINGER, record_key
 from fpedge.store.settings import (
     FAILURES,
     MEMBERSHIP,
@@ -37,6 +43,7 @@ from fpedge.store.settings import (
     Standing,
 )
 from fpedge.store.touches import TOUCH, forget_deleted
+from fpedge.system.progress import progress
 from fpedge_sensors.files import write_whole
 
 # Which of the backup's settings files are written. `if_new` is for a store that is not in use.
@@ -56,17 +63,23 @@ class Restored:
 
 @dataclass
 class Report:
-    people: list[Restored] = field(default_factory=list)
-    removed: list[Person] = field(default_factory=list)  # who were added since the backup
+    people: PackedList[Restored] = field(default_factory=lambda: PackedList(Restored))  # by name
+    removed: list[str] = field(
+        default_factory=list
+    )  # the names of those who were added since the backup
     notes: list[str] = field(default_factory=list)  # every other difference
+
+
+class _Holder(NamedTuple):
+    person: Person
+    impressions: dict[str, int | None]  # a hash for each finger; None if it is damaged
 
 
 @dataclass(frozen=True)
 class _State:
     """Who could enter before the restore."""
 
-    people: dict[str, Person]
-    impressions: dict[str, dict[str, int | None]]  # a hash for each finger; None if it is damaged
+    holders: Mapping[str, _Holder]
     rules: Rules
 
 
@@ -75,11 +88,15 @@ def restore(
 ) -> Report:
     """All or nothing. A dry run does the same, and keeps none of it."""
     report = Report()
-    with location.open(write=not dry_run, anew=True) as store:
+    with (
+        closing(Spill(location.folder)) as spill,
+        location.open(write=not dry_run, anew=True) as store,
+    ):
+        store.spill, store.shows_progress = None if dry_run else spill, True
         in_use, unreadable = _is_in_use(store), location.exists() and not store.seal
-        before = _state_of(store)
-        if (before.people or unreadable) and not (overwrite or dry_run):
+        if (any(store.directory.labels()) or unreadable) and not (overwrite or dry_run):
             raise InputError(f"{location.folder} holds a store. Add --replace to replace it.")
+        before = _state_of(store) if in_use else None
         if unreadable:
             report.notes.append(
                 "The store that was here cannot be opened, so whoever was deleted or suspended "
@@ -88,9 +105,10 @@ def restore(
         kept = _loaded(backup, store)
         _replace_contents(store, kept, in_use, report)
         _choose_files(location, store, "none" if in_use and files != "all" else files, report)
-        _limit(store, before if in_use else None, report)
-        if in_use and not store.site:
+        _limit(store, before, report)
+        if before and not store.site:
             _end_changed_holds(store, before.rules, report)
+        del before  # the commit needs its memory
         store.note(Kind.RESTORED, detail=f"the backup of {backup.made}")
         if (in_use or unreadable) and not dry_run:
             store.snapshot("before-restore")
@@ -121,29 +139,40 @@ def _is_in_use(store: Repository) -> bool:
 
 
 def _state_of(store: Repository) -> _State:
-    people = {person.key: person for person in store.people()}
-    impressions: dict[str, dict[str, int | None]] = {}
-    for key in people:
-        impressions[key] = {}
+    def keys() -> Iterator[str]:
+        for share in range(INDEXES):
+            yield from store.directory.keys_in(share)
+            for kind in (PERSON, FINGER):
+                store.release(f"{kind}/{share}")
+
+    counted = progress(keys(), "Reading the store", sum(1 for _ in store.directory.labels()))
+    holders = ((one.person.key, one) for one in _holders(store, counted, with_hashes=True))
+    return _State(PackedMapping(_Holder, holders), store.rules())
+
+
+def _holders(store: Repository, keys: Iterable[str], with_hashes: bool) -> Iterator[_Holder]:
+    for person in filter(None, map(store.person, keys)):
+        impressions: dict[str, int | None] = {}
         with suppress(LostError):
-            for finger in store.fingers_of(key):
-                record = store.record(record_key(key, finger))
-                impressions[key][finger] = hash(record.templates) if record else None
-    return _State(people, impressions, store.rules())
+            for finger in store.fingers_of(person.key):
+                record = store.record(record_key(person.key, finger)) if with_hashes else None
+                impressions[finger] = hash(record.templates) if record else None
+        yield _Holder(person, impressions)
 
 
 def _loaded(backup: Backup, present: Repository) -> Repository:
-    """The backup as a store in memory, in today's format, with what it lacks listed as lost."""
+    """The backup as a store, in today's format, with what it lacks listed as lost."""
     kept = Repository.in_memory()
-    for (kind, name), value in backup.entries.items():
-        if kind != LOST:
-            kept.put(kind, name, value)
+    kept.spill = present.spill
+    for index, positions in backup.indexes.items():
+        kept.adopt(index, positions, backup.value)
     door = kept.setting(STANDING).door
-    for kind, name in json.decode(backup.entries.get((LOST, ""), b"[]")):
+    for kind, name in json.decode(kept.get(LOST, "") or b"[]"):
         if name:
             kept.put_lost(kind, name)
         elif kind in RESTRICTIONS:
             kept.put_lost(kind, LOST_HOLIDAYS if kind == HOLIDAY else doors.key_of(door))
+    kept.abandon(LOST)
     if backup.version == RELEASED_VERSION:
         origin = present.name
         with suppress(LostError):
@@ -167,25 +196,26 @@ def _replace_contents(store: Repository, kept: Repository, in_use: bool, report:
     if present_id or (in_use and not has_left and restored_id):
         staying.add(SHARED)
     if keeps_log := _log_continues(store, kept):
-        staying.add(log.LOG)
+        staying |= {log.LOG, SEEN}
     later_mark = _later_mark(store, kept)
     lost = store.audit([index for index in store.indexes() if kind_of(index) in staying])
     for index in store.indexes():
         if kind_of(index) not in staying or (index, "") in lost:
             store.abandon(index)
     store.forget_decoded()
-    for kind in kept.kinds():
-        for name in kept.names(kind):
-            if kind == SETTING:
-                wanted = _restores_setting(store, name, in_use, (kind, name) in lost)
-            elif kind == RECENT:
-                wanted = name == log.LOG and not keeps_log
-            elif kind in RESTRICTIONS:
-                wanted = not in_use
-            else:
-                wanted = kind not in staying and not (kind == SHARED and has_left)
-            if wanted:
-                store.put(kind, name, kept.reader(kind, name))
+    for index in filter(kept.listed, kept.indexes()):
+        kind, wanted = kind_of(index), []
+        if kind == SETTING:
+            names = kept.names(kind)
+            wanted = [n for n in names if _restores_setting(store, n, in_use, (kind, n) in lost)]
+        elif kind == RECENT and kept.has(kind, log.LOG) and not keeps_log:
+            wanted = [log.LOG]
+        elif kind in RESTRICTIONS and not in_use:
+            wanted = kept.names(kind)
+        elif kind not in staying and not (kind == SHARED and has_left):
+            store.take_from(kept, index)
+        for name in wanted:
+            store.put(kind, name, kept.reader(kind, name))
     if later_mark:
         store.set_setting(MARK, later_mark)
     if has_left and restored_id:
@@ -231,10 +261,11 @@ def _was_in_site(store: Repository) -> bool:
 
 def _log_continues(store: Repository, kept: Repository) -> bool:
     """Whether the store's log is whole, and goes on from the backup's. It then stays."""
-    last = [(event.number, event.time, event.event) for event in log.all_events(kept)][-1:]
+    last = next(Reading(kept).events(backwards=True), None)
     with suppress(LostError):
-        events, lost = log.search(store, log.Filter())
-        return not lost and any((e.number, e.time, e.event) in last for e in events)
+        (reading := Reading(store)).check_the_rest()
+        if last and (own := next(reading.events(last.number - 1, last.number + 1), None)):
+            return not reading.lost and (own.time, own.event) == (last.time, last.event)
     return False
 
 
@@ -264,31 +295,33 @@ def _differs(path: Path, data: bytes) -> bool:
 
 def _limit(store: Repository, before: _State | None, report: Report) -> None:
     """Suspend whoever the backup would give more than they had, and list every difference."""
-    after = _state_of(store)
-    for key, person in after.people.items():
-        fingers, change, regained = after.impressions[key], None, True
+    rules, keys = store.rules(), progress(store.directory.by_name(), "Checking people")
+    for person, fingers in _holders(store, keys, with_hashes=bool(before)):
+        change, regained = None, True
         if before:
-            held = before.impressions.get(key, {})
+            earlier = before.holders.get(person.key)
+            held = earlier.impressions if earlier else {}
             regained = any(held.get(f, 0) not in (None, own) for f, own in fingers.items())
             if not store.site:  # else the site's own items have just decided
-                store.save_person(person := _limited(person, before, after.rules, regained))
+                store.save_person(person := _limited(person, before, rules, regained))
             change = _difference(person, list(fingers), before)
-        access = describe_access(person, after.rules, store.now)
+        access = describe_access(person, rules, store.now)
         if store.setting(STANDING).awaiting:
             access = f"{person.name} may not enter until this door has heard from its site."
         report.people.append(Restored(person, list(fingers), regained, access, change))
     if before:
-        report.removed = [one for key, one in before.people.items() if key not in after.people]
-        for person in report.removed:
-            store.note(Kind.DELETED, person, detail="not in the backup")
-        report.notes += _rule_differences(before.rules, after.rules)
+        for key in before.holders:
+            if not store.directory.label(key):
+                report.removed.append((person := before.holders[key].person).name)
+                store.note(Kind.DELETED, person, detail="not in the backup")
+        report.removed.sort(key=str.casefold)
+        report.notes += _rule_differences(before.rules, rules)
 
 
 def _limited(person: Person, before: _State, rules: Rules, regained: bool) -> Person:
-    was = before.people.get(person.key)
-    if not was:
+    if not (earlier := before.holders.get(person.key)):
         return replace(person, suspensions=person.suspensions | {"hand"})
-    held = before.impressions[person.key]
+    was, held = earlier
     if DAMAGED not in was.unreadable:  # a PIN that was changed since must not come back
         person = replace(person, pin=was.pin, pin_entry=person.pin_entry and was.pin_entry)
     was_free, is_free = (replace(one, suspensions=frozenset()) for one in (was, person))
@@ -313,14 +346,14 @@ def _end_changed_holds(store: Repository, before: Rules, report: Report) -> None
 
 
 def _difference(person: Person, fingers: list[str], before: _State) -> str | None:
-    if not (was := before.people.get(person.key)):
+    if not (earlier := before.holders.get(person.key)):
         return "had been deleted"
-    parts = []
+    was, parts = earlier.person, []
     if (was.name, was.id) != (person.name, person.id):
         parts.append(f"was {was.name}, with the id {was.id}")
     if list_limits(was) != list_limits(person):
         parts.append(f"access was: {list_limits(was)}")
-    if (held := list(before.impressions[person.key])) != fingers:
+    if (held := list(earlier.impressions)) != fingers:
         parts.append(f"fingers were: {', '.join(held) or 'none'}")
     return "; ".join(parts) or None
 

@@ -1,5 +1,6 @@
 """`backup`, `restore` and `rotate`."""
 
+import json
 import os
 import sys
 from functools import partial
@@ -76,12 +77,16 @@ def restore(
     Over a store, whoever was deleted, suspended or narrowed since comes back suspended.
     """
     from fpedge.admin import restore as admin
-    from fpedge.store.backup_file import read_backup
+    from fpedge.store.backup_file import open_backup
 
     file.stat()  # a wrong name should show before the phrase is typed
-    kept, files = read_backup(file, _phrase(phrase_file)), "all" if settings else _usual_files()
-    report = admin.restore(chosen_location(create=True), kept, replace, dry_run, files)
-    _report(out, report, kept.made, dry_run)
+    files: Files = "all" if settings else _usual_files()
+    with open_backup(file, _phrase(phrase_file)) as kept:
+        report = admin.restore(chosen_location(create=True), kept, replace, dry_run, files)
+    if out.as_json:
+        _print_json(report, kept.made, dry_run)
+    else:
+        _print_text(out, report, kept.made, dry_run)
 
 
 def _usual_files() -> Files:
@@ -93,27 +98,30 @@ def _usual_files() -> Files:
     return "if_new" if store_folder() == Places.usual().store else "if_missing"
 
 
-def _report(out: Output, report: Report, made: str, dry_run: bool) -> None:
+def _print_json(report: Report, made: str, dry_run: bool) -> None:
+    """One object on one line, written in parts, since it may hold 100,000 people."""
     from fpedge.admin.people import person_fields
 
-    people = [
-        person_fields(one.person)
-        | {"fingers": one.fingers, "regained": one.regained, "change": one.change}
-        for one in report.people
-    ]
-    removed, result = (
-        [person.name for person in report.removed],
-        "checked" if dry_run else "restored",
-    )
-    lines = [f"{result.title()} the backup of {made}, with {len(people)} person(s)."]
+    start = json.dumps({"result": "checked" if dry_run else "restored", "made": made})
+    sys.stdout.write(f'{start[:-1]}, "people": [')
+    for number, one in enumerate(report.people):
+        fields = {"fingers": one.fingers, "regained": one.regained, "change": one.change}
+        sys.stdout.write((", " if number else "") + json.dumps(person_fields(one.person) | fields))
+    click.echo(f"], {json.dumps({'removed': report.removed, 'notes': report.notes})[1:]}")
+
+
+def _print_text(out: Output, report: Report, made: str, dry_run: bool) -> None:
+    backup = f"the backup of {made}, with {len(report.people)} person(s)."
     if dry_run:
-        lines[0] += " Nothing was changed. After restoring it:"
+        out.text(f"Checked {backup} Nothing was changed. After restoring it:")
+    else:
+        out.text(f"Restored {backup}")
     for one in report.people:
         fingers, change = ", ".join(one.fingers) or "none", f" ({one.change})" if one.change else ""
-        lines.append(f"  {one.access} Fingers: {fingers}{change}.")
-    lines += [f"  {name} is not in the backup, and is deleted." for name in removed]
-    fields = {"result": result, "made": made, "people": people, "removed": removed}
-    out.result(fields | {"notes": report.notes}, *lines, *report.notes)
+        out.text(f"  {one.access} Fingers: {fingers}{change}.")
+    for name in report.removed:
+        out.text(f"  {name} is not in the backup, and is deleted.")
+    out.text(*report.notes)
 
 
 def _phrase(file: IO[str] | None) -> str:

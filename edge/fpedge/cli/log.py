@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fpedge.access.dates import describe_time, iso, parse_end, parse_start
+from fpedge.access.dates import iso, parse_end, parse_start
 from fpedge.access.events import Event, Kind
 from fpedge.access.names import clean_name
 from fpedge.cli.location import chosen_location
@@ -164,20 +164,3 @@ def _require_whole(lost: Sequence[str], away: Sequence[str] = ()) -> None:
             f"this log lacks the members that are away: {', '.join(away)}. Connect them, or run "
             "`fpedge log` there."
         )
-
-
-@click.command()
-@click.option("--clear", is_flag=True, help="Lower it, here and in Home Assistant.")
-@store_option
-@json_option
-@click.pass_obj
-def alarm(out: Output, clear: bool) -> None:
-    """Show this door's duress alarm, which stays raised until it is cleared."""
-    from fpedge.admin.alarms import clear_alarm, raised_alarm
-
-    if not (event := (clear_alarm if clear else raised_alarm)(chosen_location())):
-        out.result({"raised": False, "alarm": None}, "No alarm is raised.")
-        return
-    about = f"{event.user or 'someone erased'}, on {describe_time(event.time)}"
-    line = f"Cleared the alarm of {about}." if clear else f"Duress: {about}."
-    out.result({"raised": not clear, "alarm": event.fields()}, line)

@@ -6,7 +6,12 @@ The store keeps only the phrase's public key: it can write backups, and cannot r
 import hmac
 import itertools
 import json
+import os
+import shutil
 import struct
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -15,21 +20,18 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 
 from fpedge.errors import InputError
 from fpedge.store import phrase as phrases
-from fpedge.store.engine.cipher import KEY_BYTES, Cipher
+from fpedge.store.engine.cipher import KEY_BYTES, OVERHEAD, Cipher
+from fpedge.store.engine.mirrored_db import MEGABYTE
+from fpedge.store.engine.vault import index_of
+from fpedge.system.progress import counting
 
 MAGIC = b"FPEDGE BACKUP\n"
 VERSION, RELEASED_VERSION = 2, 1
 TAG_BYTES = 16
 LENGTH = struct.Struct("<I")
 LARGEST_ENTRY = 1 << 27
+MOST_ENTRIES = 1 << 32  # so that one integer holds an entry's offset and its number
 MADE = "made"  # the kind of the last entry, which shows that the file is whole
-
-
-@dataclass(frozen=True)
-class Backup:
-    version: int
-    made: str
-    entries: dict[tuple[str, str], bytes]  # by kind and name
 
 
 @dataclass(frozen=True)
@@ -78,25 +80,58 @@ class BackupWriter:
         self._file.flush()
 
 
-def read_backup(path: Path, phrase: str) -> Backup:
-    entries: dict[tuple[str, str], bytes] = {}
-    with path.open("rb") as file:
-        version, cipher = _open_heading(file, path, phrases.private_key(phrase))
-        for number in itertools.count():
-            (length,) = LENGTH.unpack(file.read(LENGTH.size).ljust(LENGTH.size, b"\0"))
-            plain = cipher.open(file.read(min(length, LARGEST_ENTRY)), b"%d" % number)
-            if plain is None:
-                cause = "is damaged or cut short" if number else "has another phrase, or is damaged"
-                raise InputError(f"{path} {cause}. Nothing was restored. Try another backup.")
-            line, has_value, value = plain.partition(b"\n")
-            kind, name = json.loads(line)
-            if kind == MADE:
-                break
-            if has_value:
-                entries[kind, name] = value
-            else:
-                entries.pop((kind, name), None)
-    return Backup(version, name, entries)
+class Backup:
+    """An open backup, all of which has been authenticated. Its values stay in the file."""
+
+    def __init__(self, file: IO[bytes], path: Path, phrase: str) -> None:
+        self._file, self._path = file, path
+        self.version, self._cipher = _open_heading(file, path, phrases.private_key(phrase))
+        self.indexes: dict[str, dict[str, int]] = {}  # as a store has them: each name's position
+        self.made = self._list_entries()
+
+    def value(self, position: int) -> bytes:
+        """It is authenticated again, in case the file has been changed since it was opened."""
+        return self._plain(*divmod(position, MOST_ENTRIES)).partition(b"\n")[2]
+
+    def _list_entries(self) -> str:
+        """Returns when the backup was made."""
+        offset, size = self._file.tell(), os.fstat(self._file.fileno()).st_size
+        with counting("Reading the backup (MB)", size // MEGABYTE) as advance:
+            for number in itertools.count():
+                plain = self._plain(offset, number)
+                line, has_value, _ = plain.partition(b"\n")
+                kind, name = json.loads(line)
+                listed = self.indexes.setdefault(index_of(kind, name), {})
+                if has_value:
+                    listed[name] = offset * MOST_ENTRIES + number
+                else:
+                    listed.pop(name, None)
+                start, offset = offset, offset + LENGTH.size + len(plain) + OVERHEAD
+                advance(offset // MEGABYTE - start // MEGABYTE)
+                if kind == MADE:
+                    break
+        del self.indexes[MADE]
+        return str(name)
+
+    def _plain(self, offset: int, number: int) -> bytes:
+        handle = self._file.fileno()
+        (length,) = LENGTH.unpack(os.pread(handle, LENGTH.size, offset).ljust(LENGTH.size, b"\0"))
+        sealed = os.pread(handle, min(length, LARGEST_ENTRY), offset + LENGTH.size)
+        if (plain := self._cipher.open(sealed, b"%d" % number)) is None:
+            cause = "is damaged or cut short" if number else "has another phrase, or is damaged"
+            raise InputError(f"{self._path} {cause}. Nothing was restored. Try another backup.")
+        return plain
+
+
+@contextmanager
+def open_backup(path: Path, phrase: str) -> Iterator[Backup]:
+    with ExitStack() as stack:
+        file: IO[bytes] = stack.enter_context(path.open("rb"))
+        if not file.seekable():  # a pipe can be read only once
+            shutil.copyfileobj(file, copy := stack.enter_context(tempfile.TemporaryFile()))
+            copy.seek(0)
+            file = copy
+        yield Backup(file, path, phrase)
 
 
 def _open_heading(file: IO[bytes], path: Path, key: X25519PrivateKey) -> tuple[int, Cipher]:

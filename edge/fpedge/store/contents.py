@@ -16,7 +16,7 @@ from fpedge.access.schedule import LOST_HOLIDAYS
 from fpedge.errors import LostError, NotFoundError
 from fpedge.recognition.finger_names import FINGERS
 from fpedge.store import score_trends, settings, touches
-from fpedge.store.directory import DIRECTORY, PERSON, Directory, Label
+from fpedge.store.directory import PERSON, Directory, Label
 from fpedge.store.engine.vault import describe, index_of
 from fpedge.store.entries import Entries, compact
 from fpedge.store.records import FINGER, Record, owner_of, record_key
@@ -170,15 +170,17 @@ class Contents(Entries):
         """Make the directory and the search index anew, and suspend anyone whose entry is gone."""
         keys = {key for key, _ in self.directory.labels()} | {*self.names(PERSON)}
         keys |= {owner_of(key)[0] for key in self.names(FINGER)}
-        people = list(filter(None, map(self.person, keys)))
-        self.abandon(DIRECTORY)
-        self.directory = Directory(self)
-        for person in people:
-            person = person.with_fingers(self.fingers_of(person.key))
+        for before in filter(None, map(self.person, keys)):
+            person = before.with_fingers(self.fingers_of(before.key))
             if DAMAGED in person.unreadable:
                 groups, suspended = self.starting_groups(), frozenset[Suspension](["hand"])
                 person = replace(person, groups=groups, suspensions=suspended, unreadable=())
-            self.write_person(person)
+            if person != before:
+                self.write_person(person)
+            self.directory.set(person.key, Label(person.name, person.member_id))
+        self.directory.save()
+        if keys:
+            self.set_setting(settings.HAS_HELD_PEOPLE, True)
         self.abandon(CATALOGUE)
         for key in self.names(FINGER):
             self.reindex(key)

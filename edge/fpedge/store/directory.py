@@ -34,6 +34,14 @@ class Directory:
         for number in range(INDEXES):
             yield from self._page(number).items()
 
+    def by_name(self) -> list[str]:
+        """Everyone's key, in the order of their names, and then of their ids."""
+        order = {
+            key: f"{label.name.casefold()}\0{label.member_id or generated_id(key)}"
+            for key, label in self.labels()
+        }
+        return sorted(order, key=order.__getitem__)
+
     def keys_in(self, share: int) -> list[str]:
         """Those of the people whose entries one index lists."""
         return list(self._page(share))
@@ -64,6 +72,14 @@ class Directory:
         else:
             del page[key]
         self._entries.set_value(DIRECTORY, str(number), page)
+
+    def save(self) -> None:
+        """Write every page anew, those that were recovered from people's entries too."""
+        pages = {number: self._page(number) for number in range(INDEXES)}
+        self._entries.abandon(DIRECTORY)
+        for number, page in pages.items():
+            if page:
+                self._entries.set_value(DIRECTORY, str(number), page)
 
     def named(self, name: str) -> list[str]:
         """The keys of those with that name. Of names that fold alike, the closer spelling wins."""

@@ -103,6 +103,11 @@ class Vault:
             self._indexes[index] = json.loads(self._read(row, index, INDEX)) if row else {}
         return self._indexes[index]
 
+    def release(self, index: str) -> None:
+        """Free the memory that an unchanged index takes. It is read again if it is needed."""
+        if index not in self._changes:
+            self._indexes.pop(index, None)
+
     def version(self, kind: str, name: str) -> int | None:
         return self.listed(index_of(kind, name)).get(name)
 
@@ -120,6 +125,8 @@ class Vault:
         """A function that gives the entry as it is now, whatever becomes of it."""
         index = index_of(kind, name)
         value = self._changes.get(index, {}).get(name)
+        if value is None and index in self._sources:
+            return partial(self._sources[index], self.listed(index)[name])
         if value is None:
             return partial(self._read, self.listed(index)[name], index, name)
         return value if callable(value) else lambda: value
@@ -316,8 +323,6 @@ class Vault:
         return listed
 
     def _read(self, row: int, index: str, name: str, every_copy: bool = False) -> bytes:
-        if source := self._sources.get(index):
-            return source(row)
         found, failed = None, []
         for file in self._files:
             if plain := self._cipher.open(file.get(row), _label(row, index, name)):
