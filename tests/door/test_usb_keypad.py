@@ -1,6 +1,7 @@
 """The USB keypad. A named pipe stands in for the kernel's device, and a function for its grab."""
 
 import errno
+import io
 import os
 import queue
 import re
@@ -10,6 +11,7 @@ from contextlib import closing
 
 import pytest
 
+from fakes.doors import eventually, running_door
 from fpedge.door import usb_keypad
 from fpedge.door.usb_keypad import EVIOCGRAB, INPUT_EVENT, UsbKeypad
 from fpedge.door.usb_keypad_rule import TELEPHONE_KEYS
@@ -177,3 +179,18 @@ def test_install_gives_the_service_that_keypad_alone(cli, home):
         'SYMLINK=="input/by-id/usb-Acme_Pad-event-kbd", \\\n  GROUP="fpedge"' in rules.read_text()
     )
     assert "\nDeviceAllow=char-input r\n" in unit.read_text()
+
+
+def test_a_number_and_pin_typed_on_it_open_the_door(cli, tmp_path, code, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"739105\n")))
+    limits = "--groups", "everywhere", "--id", "42", "--pin", "--pin-entry"
+    assert cli("people", "add", "ann", *limits).status == 0
+    monkeypatch.setattr(usb_keypad, "fcntl", device := Device(tmp_path / "pad", code))
+    device.plug_in()
+    with running_door(f"keypad.device = '{device.path}'") as door:
+        eventually(lambda: door.service.health.parts().get("keypad", "unheard") is None)
+        device.type("KP4 KP2 KPENTER 7 3 9 1 0 5 ENTER")
+        eventually(lambda: door.service.message().title == "Welcome, ann")
+        assert door.service.controller.is_unlocked()
+        device.unplug()
+        eventually(lambda: "Plug the keypad in" in (door.problem("keypad") or ""))

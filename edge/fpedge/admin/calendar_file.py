@@ -15,7 +15,7 @@ from typing import IO
 
 import icalendar
 import recurring_ical_events
-from dateutil.rrule import rrulestr
+from dateutil.rrule import rrulestr  # type: ignore[import-untyped]
 
 from fpedge.access.model import Holiday
 from fpedge.admin.calendar_event import DAY, CalendarEvent, name_in, read_event
@@ -213,7 +213,8 @@ def _require_a_date(rule: icalendar.vRecur, start: date) -> None:
         one for one in LATE_YEARS if (calendar.isleap(one), calendar.weekday(one, 1, 1)) == like
     )
     endless = icalendar.vRecur({key: rule[key] for key in rule if key not in ("UNTIL", "COUNT")})
-    dates = rrulestr(endless.to_ical().decode(), dtstart=datetime(year, start.month, start.day))
+    text = endless.to_ical().decode()  # type: ignore[no-untyped-call]
+    dates = rrulestr(text, dtstart=datetime(year, start.month, start.day))
     if not next(iter(dates), None):
         raise ValueError("the rule gives no date")
 

@@ -181,7 +181,3 @@ class Display:
             label=say(Text.COVERED, percent=round(100 * (so_far.covered or 0))),
             offers_keys=False,
         )
-
-
-def enrolling(name: str, prompt: str = "") -> Message:
-    return Message("again", Text.ENROLLING.format(name=name), prompt or Text.OTHERS_WAIT)

@@ -99,4 +99,4 @@ class Catalogue:
             self._translated = {entry.msgid: entry.msgstr for entry in entries}
 
     def __call__(self, text: Text, **values: object) -> str:
-        return self._translated.get(text, text).format(**values)
+        return self._translated.get(text, text.value).format(**values)

@@ -80,6 +80,8 @@ async function refresh() {
     if (!state.title) throw new Error("no state");
     draw(state);
   } catch {
+    // A service that starts again knows nothing of this run, and would refuse its next key.
+    if (run.taken === run.pressed) run = newRun();
     draw({ mood: "bad", title: texts.out_of_order, hint: texts.use_key, symbol: "fault" });
   }
 }
@@ -112,7 +114,7 @@ async function followPairing() {
 }
 
 // Keys go one at a time, each with its number. If one is lost, the rest of its run are dropped.
-const newRun = () => ({ id: crypto.randomUUID(), pressed: 0 });
+const newRun = () => ({ id: crypto.randomUUID(), pressed: 0, taken: 0 });
 let run = newRun();
 let sending = Promise.resolve();
 
@@ -122,7 +124,10 @@ function press(key) {
   sending = sending.then(async () => {
     if (own !== run) return;
     const reply = await ask("/display/key", sent, 15000).catch(() => null);
-    if (reply?.ok) return;
+    if (reply?.ok) {
+      own.taken = sent.number;
+      return;
+    }
     run = newRun();
     if (reply?.status === 403) {
       isPaired = false;
