@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,8 +21,9 @@ from PIL import Image
 
 from fakes import boards, released
 from fakes.doors import Broker
+from fakes.shared_results import share_results
 from fpedge.cli.main import run
-from fpedge.synthetic.samples import sample_images
+from fpedge.synthetic import samples
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -29,6 +31,14 @@ SHARED = Path(__file__).parents[2] / "shared"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # the workers inherit the folder's name
+        folder = tempfile.TemporaryDirectory(prefix="fpedge-results-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["SHARED_TEST_RESULTS"] = folder.name
+    share_results(Path(os.environ["SHARED_TEST_RESULTS"]))
 
 
 @pytest.fixture(autouse=True)
@@ -109,7 +119,7 @@ def finger(tmp_path_factory):
     @cache
     def files(number):
         paths = [folder / f"{number}_{n}.png" for n in range(5)]
-        for path, image in zip(paths, sample_images(number, 5), strict=True):
+        for path, image in zip(paths, samples.sample_images(number, 5), strict=True):
             Image.fromarray(image).save(path)
         return paths
 

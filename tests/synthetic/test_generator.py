@@ -1,5 +1,7 @@
 """The generator's answers are what the networks learn, so they must be exact."""
 
+from inspect import unwrap
+
 import cv2
 import numpy as np
 import pytest
@@ -31,9 +33,11 @@ def test_one_more_ridge_leaves_a_minutia_than_arrives(seed):
     assert 0.5 < np.median(extra) < 1.3
 
 
-def test_a_seed_fixes_the_images():
-    assert np.array_equal(sample_images(7, 2), sample_images(7, 2))
-    assert not np.array_equal(*sample_images(7, 2))
+def test_a_seed_fixes_the_images(monkeypatch):
+    monkeypatch.setattr("fpedge.synthetic.samples.grow_finger", unwrap(grow_finger))
+    first, again = (unwrap(sample_images)(7, 2) for _ in range(2))  # not the shared results
+    assert np.array_equal(first, again)
+    assert not np.array_equal(*first)
 
 
 @pytest.mark.parametrize("sensor", ["optical", "capacitive"])
