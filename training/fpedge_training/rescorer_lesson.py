@@ -86,7 +86,9 @@ def _mine(block: list[tuple[int, Touch]], twins: int, seed: int) -> list[Example
     rank = (np.argsort(np.argsort(np.where(mated, 0, -evidence))) + 1) / len(evidence)
     chance = np.minimum(HARDEST / rank, 1) * (rank < CONSIDERED)
     chance[owners[first] // twins == owners[second] // twins] *= TWINS_KEPT
-    chance[mated] = np.where(evidence[mated] < SURE_EVIDENCE, 1, SURE_KEPT)
+    doubtful = evidence[mated] < SURE_EVIDENCE
+    kept = np.where(doubtful, 1, SURE_KEPT)
+    chance[mated] = kept
     rng, examples = np.random.default_rng([13, seed, *owners[:1]]), []
     for pair in np.flatnonzero(rng.random(len(chance)) < chance):
         a, b = touches[first[pair]], touches[second[pair]]

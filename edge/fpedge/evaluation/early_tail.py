@@ -31,7 +31,8 @@ def measure_early_tail(pool: Pool, manifest: Manifest) -> dict[str, dict[str, An
             evidence = gallery.evidence(probe, row) * (pool.fingers[:row] != pool.fingers[row])
             best = np.maximum(best, scorer.scores(probe, templates, evidence, needed))
         whole = scorer.scores(templates[row], templates, pool.evidence[row, :row], needed)
-        return np.array([best, np.maximum(whole, best - EARLY_MARGIN)], np.float32)
+        together = np.maximum(whole, best - EARLY_MARGIN)
+        return np.array([best, together], np.float32)
 
     best, together = np.hstack(on_every_core(row_of, range(len(templates)), "early looks"))
     strangers = ~pool.pairs(pool.fingers)

@@ -15,5 +15,6 @@ def differing_bits(ours: Integers, theirs: Integers) -> Integers:
         scratch = ours[0] ^ theirs[0]  # a word at a time stays in the processor's cache
         counts = np.bitwise_count(scratch)
         for word in range(1, len(ours)):
-            counts += np.bitwise_count(np.bitwise_xor(ours[word], theirs[word], out=scratch))
+            np.bitwise_xor(ours[word], theirs[word], out=scratch)
+            counts += np.bitwise_count(scratch)
     return counts

@@ -25,7 +25,9 @@ def find_minutiae(maps: Maps, most: int = MOST_MINUTIAE) -> Floats:
     surest = np.argsort(-chance, kind="stable")[:most]
     surest = surest[chance[surest] >= LEAST_CONFIDENCE]
     around, heat, chance = around[surest], heat[surest], chance[surest]
-    y, x = (np.vecdot(np.divmod(around, width), heat) / chance + 0.5) * CELL - 0.5
+    cells = np.divmod(around, width)
+    centres = np.vecdot(cells, heat) / chance
+    y, x = (centres + 0.5) * CELL - 0.5
     cosine, sine = np.vecdot(maps.heading.reshape(2, -1)[:, around], heat)
     return np.array([x, y, np.arctan2(sine, cosine), np.minimum(chance, 1)], np.float32).T.copy()
 

@@ -27,7 +27,9 @@ def shared_minutiae(
     places[1] = batch.poses[0] - np.vecdot(shares, theirs[0])[:, None]
     confidences = np.empty(places.shape, np.float32)
     confidences[0], confidences[1] = probe.confidences, batch.confidences
-    inside = np.minimum(np.maximum(FAR - _gaps(places, confidences == 0), 0), FAR - NEAR)
+    gaps = _gaps(places, confidences == 0)
+    depth = np.maximum(FAR - gaps, 0)
+    inside = np.minimum(depth, FAR - NEAR)
     return np.vecdot(inside, confidences).sum(axis=0) / (FAR - NEAR)
 
 

@@ -59,5 +59,7 @@ def fit_of(a: Template, b: Template, alignment: Alignment, likeness: Floats) -> 
 
 def _mutual(costs: Floats) -> tuple[Integers, Integers]:
     nearest, each = costs.argmin(axis=1), np.arange(len(costs))
-    ours = each[(costs.argmin(axis=0)[nearest] == each) & (costs[each, nearest] < WORST_COST)]
+    mutual = costs.argmin(axis=0)[nearest] == each
+    fitting = costs[each, nearest] < WORST_COST
+    ours = each[mutual & fitting]
     return ours, nearest[ours]

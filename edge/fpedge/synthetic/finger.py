@@ -74,7 +74,10 @@ def _gabor_spectra() -> Floats:
 def _steering(normal: Floats) -> Floats:
     """How much of each filter's real and imaginary answer each pixel takes."""
     position = normal * (DIRECTIONS / np.pi)
-    shares = _twice(np.maximum(0, 1 - np.abs(position - np.arange(DIRECTIONS + 1)[:, None, None])))
+    filters = np.arange(DIRECTIONS + 1)[:, None, None]
+    apart = np.abs(position - filters)
+    nearness = np.maximum(0, 1 - apart)
+    shares = _twice(nearness)
     # The filter at half a turn is the conjugate of the first.
     shares[0] += shares[-1] * np.array([1, -1], np.float32)
     return shares[:-1]
