@@ -75,8 +75,13 @@ def test_residue_and_repeats_are_refused_by_the_next_command(ann, cli, touch):
 def test_strangers_cannot_make_the_reader_forget(decider, monkeypatch):
     monkeypatch.setattr("fpedge.door.lockout.SECONDS", 0)
     assert shown(decider, ANN[5]).result == "match"
-    # One or two land so near an earlier one that they are taken for its residue.
-    assert [shown(decider, image).result for image in sample_images(3, 20)].count("no-match") > 16
+    verdicts = [shown(decider, image) for image in sample_images(3, 20)]
+    # This one lands within 4 pixels of an earlier one, so part of it is rightly taken for residue.
+    # Whether enough is left for `no-match` hangs on a few minutiae.
+    close = verdicts.pop(10)
+    assert close.result in ("no-match", "retry")
+    assert "Clean the sensor" in close.quality.hint
+    assert [verdict.result for verdict in verdicts] == ["no-match"] * 19
     assert shown(decider, faint(ANN[5])).result == "retry"
 
 

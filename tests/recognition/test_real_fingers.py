@@ -1,27 +1,33 @@
 """The shipped models on public sets of real prints."""
 
-from itertools import combinations
+from dataclasses import asdict
+from itertools import product
 
 import cv2
 import numpy as np
 import pytest
+from scipy.stats import poisson
 
 import fpedge
-from fpedge.evaluation.dataset import read_dataset
+from fpedge.evaluation.conditions import Conditions
+from fpedge.evaluation.dataset import read_dataset, run_trial
+from fpedge.evaluation.door import run_door
+from fpedge.evaluation.rates import Pairs
 from fpedge.imaging.files import load_scan
+from fpedge.inference.loading import current_manifest, current_networks
 
 SETS = ["fvc2000-db2", "fvc2000-db3", "fvc2002-db1", "fvc2004-db1", "uareu"]
 
 
-@pytest.mark.parametrize(("backend", "left_after_discard"), [("onnxruntime", 0.5), ("litert", 0.7)])
-def test_error_rates(cli, shared, backend, left_after_discard):
+@pytest.mark.parametrize("backend", ["onnxruntime", "litert"])
+def test_error_rates(cli, shared, backend):
     folders = [shared(f"data/{name}") for name in SETS]
     *sets, mean = cli("eval", "--json", "--no-tail", "--backend", backend, *folders).objects
     assert mean["eer"]["value"] <= 0.004
     assert mean["fnmr_at_fmr_0.001"]["value"] <= 0.008
     assert sum(one["failures_to_extract"] for one in sets) == 0
     assert sum(one["door"]["wrong_finger"] for one in sets) == 0
-    assert mean["fnmr_after_discard"] <= mean["fnmr_at_score_50"] * left_after_discard
+    assert mean["fnmr_after_discard"] <= mean["fnmr_at_score_50"] / 2
     pairs = [one["non_mated_pairs"] for one in sets]
     assert np.average([one["fmr_at_score_40"] for one in sets], weights=pairs) <= 3e-4
 
@@ -52,11 +58,9 @@ def read_set(shared, name):
 def test_strangers_with_ridges_as_fine_as_a_childs_do_not_match(shared, name, zoom):
     images, fingers = read_set(shared, name)
     small = [cv2.resize(i, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) for i in images]
-    templates = list(zip(fingers, map(fpedge.extract, small), strict=True))
-    scores = {True: [], False: []}
-    for (one, a), (other, b) in combinations(templates, 2):
-        scores[bool(one == other)].append(fpedge.compare(a, b))
-    assert max(scores[False]) < 50 < np.percentile(scores[True], 5)
+    scores = current_manifest().scorer.among(list(map(fpedge.extract, small)), needed=50)
+    pairs = Pairs(scores, fingers)
+    assert pairs.scores[~pairs.mated].max() < 50 < np.percentile(pairs.scores[pairs.mated], 5)
 
 
 @pytest.fixture(params=SETS[:4])
@@ -89,12 +93,28 @@ def test_a_wrong_resolution_matches_or_is_diagnosed(cli, door, zoom):
 
 
 def test_a_small_sensor(cli, shared):
-    folders = [shared(f"data/{name}") for name in SETS]
-    window = "--crop", 192, "--bits", 4
-    *sets, mean = cli("eval", "--json", "--no-tail", *window, *folders).objects
-    assert mean["door"]["accepted"] >= 0.96
-    assert mean["eer"]["value"] <= 0.02
-    assert sum(one["door"]["wrong_finger"] for one in sets) == 0
-    for counts in sets[-1]["false_matches"].values():
-        for score in (30, 40, 50, 60):
-            assert counts[str(score)] <= counts["pairs"] * 10 ** (-score / 10)
+    folders = [shared(f"data/{name}") for name in SETS[:4]]
+    *sets, _ = cli("eval", "--json", "--no-tail", "--crop", 192, "--bits", 4, *folders).objects
+    doors, eers = [one["door"] for one in sets], [one["eer"]["value"] for one in sets]
+
+    # The last set has ten times their pairs, so only its scores of 30 or more are made exact.
+    dataset, manifest = read_dataset(shared(f"data/{SETS[4]}")), current_manifest()
+    trial = run_trial(dataset, current_networks(), conditions=Conditions(crop=192, bits=4))
+    pairs = Pairs(manifest.scorer.among(trial.templates, needed=30), dataset.fingers)
+    impostors = pairs.impostors(dataset.people)
+    doors.append(asdict(run_door(trial, manifest)))
+    # The EER is never above the larger of the two error rates at any one threshold.
+    eers.append(max((pairs.scores[pairs.mated] < 30).mean(), (impostors["all"] >= 30).mean()))
+
+    assert np.mean([door["accepted"] / door["attempts"] for door in doors]) >= 0.96
+    assert np.mean(eers) <= 0.02
+    assert sum(door["wrong_finger"] for door in doors) == 0
+    for (group, scores), score in product(impostors.items(), (30, 40, 50, 60)):
+        most = len(scores) * 10 ** (-score / 10)
+        if (group, score) == ("own_fingers", 30):
+            # The calibration is fitted to touch its worst group, which is this one. So 17.9 is the
+            # count to expect, and a processor's rounding moves it either way. A Poisson count of
+            # that mean stays within 25 nineteen times in twenty. Pairs that share a finger would
+            # spread it further, so this errs on the strict side.
+            most = poisson.ppf(0.95, most)
+        assert (scores >= score).sum() <= most

@@ -20,7 +20,10 @@ from fpedge.system.parallel import on_every_core
 
 FINGERS, FIRST_FINGER = 40, 500
 SMALL = np.s_[76:284, 56:264]
-MOST_FALSE = {20: 2.0, 30: 4.0, 60: 0.0}  # at each score, in times what it promises
+# At each score, in times what it promises. The 3,120 pairs are promised 0.03 false matches at 50,
+# so networks that only just keep the promise are refused one time in 30. That is the safe side,
+# and the shipped ones' best stranger scores 27.
+MOST_FALSE = {20: 2.0, 30: 4.0, 50: 0.0}
 LEAST_MATCHED = 0.8
 
 
