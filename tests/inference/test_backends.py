@@ -1,6 +1,8 @@
 """The same templates, whatever runs the networks."""
 
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -84,6 +86,17 @@ def test_real_prints_match_across_back_ends_as_well_as_on_one(shared, monkeypatc
     )
     assert across.mean() == pytest.approx(alike.mean(), rel=0.02)
     assert (across < 50).sum() <= (alike < 50).sum() + 1
+
+
+def test_telemetry_is_off_before_onnxruntime_loads_even_with_no_network(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = """
+import os, sys
+from fpedge.inference.backends import CPU
+assert "onnxruntime" not in sys.modules and os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+CPU.describe()
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 @pytest.mark.parametrize("backend", ["onnxruntime", "litert"])

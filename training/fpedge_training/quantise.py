@@ -10,8 +10,8 @@ import onnx
 import torch
 from torch import nn
 
+import fpedge.inference  # noqa: F401  # turns telemetry off first
 from fpedge.arrays import Floats
-from fpedge.inference import onnxruntime_backend  # noqa: F401  # turns telemetry off first
 
 # isort: split
 from onnxruntime import quantization

@@ -1,11 +1,7 @@
 """Run a network with onnxruntime: on the CPU, or on a GPU through CUDA or TensorRT."""
 
 import hashlib
-import os
 from typing import Any
-
-# Official builds report usage to their maker unless this is set before they load.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
