@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fpedge_sensors.errors import ReaderError
+from fpedge_sensors.folder import FolderReader
 from fpedge_sensors.memory import Memory
 from fpedge_sensors.reader import Capture, Info, Reader
 from fpedge_sensors.spec import Spec, parse_spec
@@ -76,8 +77,6 @@ def _line(spec: Spec) -> Line:
 
 def _open(spec: Spec, memory: Memory, record: IO[str] | None) -> Reader:
     if spec.kind == "folder":
-        from fpedge_sensors.folder import FolderReader  # it brings Pillow, which a door never needs
-
         return FolderReader(Path(spec.place))
     transport: Any
     if spec.kind == "replay":

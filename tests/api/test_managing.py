@@ -29,6 +29,7 @@ def test_people_are_as_the_command_lists_them(store, cli):
     store.people.rename("ada", "Ada L")
     store.people.delete("Zoë")
     assert [one.name for one in store.people] == ["Ada L"]
+    assert len(store.people) == 1
     with pytest.raises(fpedge.NotFoundError):
         store.people["ada"]
 
@@ -40,7 +41,7 @@ def test_people_are_as_the_command_lists_them(store, cli):
         ({"suspended": None}, "True or False"),
         ({"suspended": "no"}, "True or False"),
         ({"until": ""}, "not a date"),
-        ({"until": 1700000000}, "until: a int"),
+        ({"until": 1700000000}, "until: the type int"),
         ({"schedule": ""}, "schedule: "),
         ({"groups": None}, "list of str"),
         ({"groups": ["staf"]}, "no group staf"),

@@ -122,7 +122,7 @@ def _by_finger[T](check: Callable[[object], T], values: object) -> dict[str, T]:
 
 
 def _wrong_type(value: object, wanted: str) -> InputError:
-    return InputError(f"a {type(value).__name__} will not do here. Pass {wanted}.")
+    return InputError(f"the type {type(value).__name__} will not do here. Pass {wanted}.")
 
 
 _FIELDS = {"id": "member_id", "until": "end"}  # where `Changes` has another name

@@ -69,8 +69,8 @@ class Enrolled:
     def of(cls, enrolled: enrolment.Enrolled, location: Location) -> Enrolled:
         [profile] = location.read(lambda store: people.profiles(store, [enrolled.person]))
         made, record = enrolled.enrolment, enrolled.enrolment.record
-        count = len(record.templates)
-        return cls(Person.of(profile), record.finger, count, made.coverage, dict(made.left_out))
+        count, coverage = len(record.templates), float(made.coverage)
+        return cls(Person.of(profile), record.finger, count, coverage, dict(made.left_out))
 
 
 class People:
@@ -81,6 +81,10 @@ class People:
 
     def __iter__(self) -> Iterator[Person]:
         return iter(self.search(limit=None))
+
+    def __len__(self) -> int:
+        with self._connection.reading() as location:
+            return search_people(location, limit=0).total
 
     def __contains__(self, who: str) -> bool:
         with self._connection.reading() as location:

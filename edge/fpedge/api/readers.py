@@ -61,7 +61,7 @@ def _spec_of(source: object) -> str | None:
         return os.environ.get("FPEDGE_READER")
     if not (isinstance(source, str | os.PathLike) and source):
         raise InputError(
-            f"a {type(source).__name__} does not name a reader. Pass a spec such as "
+            f"{source!r:.40} does not name a reader. Pass a spec such as "
             "'/dev/ttyUSB0', an open reader, or None for the one attached."
         )
     return os.fsdecode(source)
