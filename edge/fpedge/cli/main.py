@@ -21,11 +21,13 @@ from fpedge.system.progress import reporting_to
 from fpedge_sensors.errors import NoFingerError, ReaderError
 
 COMMANDS = {  # each one's module and function
+    "account": "account.account",
     "alarm": "alarm.alarm",
     "backup": "backup.backup",
     "bench": "bench.bench",
     "delete": "people.delete",
     "demo": "demo.demo",
+    "display": "display.display",
     "doctor": "doctor.doctor",
     "door": "door.door",
     "enroll": "enroll.enroll",
@@ -51,11 +53,6 @@ COMMANDS = {  # each one's module and function
     "token": "token.token",
     "train": "train.train",
     "verify": "verify.verify",
-}
-COMMANDS |= {  # these move into the table as their modules arrive
-    name: f"{name}.{name}"
-    for name in ("account", "display")
-    if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py")
 }
 RARE_COLLECTIONS = 20_000  # objects; importing makes many, and none of them is garbage
 
