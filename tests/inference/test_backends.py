@@ -12,7 +12,7 @@ from PIL import Image
 
 import fpedge
 from fpedge.inference.backends import CPU, CUDA
-from fpedge.inference.loading import current_manifest
+from fpedge.inference.loading import current_manifest, current_networks, loading_meanwhile
 from fpedge.inference.manifest import NETWORKS, SHIPPED, SLIM
 
 
@@ -111,3 +111,16 @@ def test_more_threads_give_the_same_template(finger, backend, monkeypatch):
     monkeypatch.setenv("FPEDGE_THREADS", "many")
     with pytest.raises(fpedge.ModelError, match="FPEDGE_THREADS"):
         fpedge.extract(finger(0)[0])
+
+
+def test_models_that_load_meanwhile_are_ready_after_and_their_errors_wait(monkeypatch, tmp_path):
+    monkeypatch.setenv("FPEDGE_MODELS", str(tmp_path / "models"))
+    with loading_meanwhile():
+        pass
+    with pytest.raises(fpedge.ModelError, match="FPEDGE_MODELS"):
+        current_networks()
+    shutil.copytree(SHIPPED, tmp_path / "models")
+    with loading_meanwhile():
+        pass
+    shutil.rmtree(tmp_path / "models")
+    assert current_networks().generation == current_manifest().generation

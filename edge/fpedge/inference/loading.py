@@ -1,8 +1,11 @@
 """Networks, ready to run."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from threading import Thread
 
 import numpy as np
 
@@ -29,6 +32,26 @@ def current_networks() -> Networks:
 def current_skin() -> SkinModel:
     """The shipped skin classifier, or the one in FPEDGE_SKIN_MODEL."""
     return load_skin(Path(os.environ.get("FPEDGE_SKIN_MODEL") or SHIPPED / SKIN_FILE))
+
+
+@contextmanager
+def loading_meanwhile() -> Iterator[None]:
+    """Load the models in use on another core, while the block imports what else a command needs.
+
+    The block should print nothing, since LiteRT is kept quiet by diverting standard error.
+    """
+
+    def load() -> None:
+        with suppress(Exception):  # whoever needs the models meets the same error, and reports it
+            current_networks()
+            current_skin()
+            current_manifest().scorer  # noqa: B018
+
+    (thread := Thread(target=load)).start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 manifest_in = cache(read_manifest)
