@@ -143,3 +143,10 @@ def test_the_doors_settings_are_replaced_only_on_request(cli, opens, backup, hom
     cli("restore", "backup", "--replace", "--settings")
     assert "Old" in settings.read_text()
     assert "New" in Path(f"{settings}.before-restore").read_text()
+
+
+def test_a_restore_on_a_blank_card_names_the_tokens_that_work_again(cli, backup):
+    cli("token", "add", "gym", "--scope", "read")
+    backup()
+    assert "tokens" not in cli("restore", "backup", "--replace").out
+    assert "tokens work again: gym." in cli("restore", "backup", "--store", "blank").out

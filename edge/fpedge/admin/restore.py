@@ -21,6 +21,7 @@ from fpedge.access.model import Person, Rules
 from fpedge.access.schedule import LOST_HOLIDAYS
 from fpedge.admin.backup import LOST
 from fpedge.admin.repair import mend
+from fpedge.admin.tokens import TOKENS
 from fpedge.errors import InputError, LostError
 from fpedge.store import Location, Repository, doors, log, migrations, settings
 from fpedge.store.backup_file import RELEASED_VERSION, Backup
@@ -228,6 +229,11 @@ def _replace_contents(store: Repository, kept: Repository, in_use: bool, report:
     damaged = [name for name in store.audit(store.indexes()) if name[0] != TOUCH]
     report.notes += mend(store, [*damaged, *(name for name in lost if not name[1])], stale=True)
     forget_deleted(store)
+    if not in_use and (tokens := store.setting(TOKENS)):
+        report.notes.append(
+            f"These tokens work again: {', '.join(token.name for token in tokens)}. Delete any "
+            "that you had deleted since the backup."
+        )
     if store.setting(STANDING).awaiting:
         report.notes.append(
             "This door awaits its site: it opens for nobody until it has caught up with another "
@@ -303,7 +309,9 @@ def _limit(store: Repository, before: _State | None, report: Report) -> None:
             held = earlier.impressions if earlier else {}
             regained = any(held.get(f, 0) not in (None, own) for f, own in fingers.items())
             if not store.site:  # else the site's own items have just decided
-                store.save_person(person := _limited(person, before, rules, regained))
+                store.save_person(
+                    person := _limited(person, list(fingers), before, rules, regained)
+                )
             change = _difference(person, list(fingers), before)
         access = describe_access(person, rules, store.now)
         if store.setting(STANDING).awaiting:
@@ -318,12 +326,16 @@ def _limit(store: Repository, before: _State | None, report: Report) -> None:
         report.notes += _rule_differences(before.rules, rules)
 
 
-def _limited(person: Person, before: _State, rules: Rules, regained: bool) -> Person:
+def _limited(
+    person: Person, fingers: list[str], before: _State, rules: Rules, regained: bool
+) -> Person:
     if not (earlier := before.holders.get(person.key)):
         return replace(person, suspensions=person.suspensions | {"hand"})
     was, held = earlier
     if DAMAGED not in was.unreadable:  # a PIN that was changed since must not come back
         person = replace(person, pin=was.pin, pin_entry=person.pin_entry and was.pin_entry)
+    outputs = {finger: output for finger, output in was.outputs.items() if finger in fingers}
+    person = replace(person, outputs=person.outputs | outputs)  # or it would open another one
     was_free, is_free = (replace(one, suspensions=frozenset()) for one in (was, person))
     gains = regained or widens(was_free, before.rules, is_free, rules) or DAMAGED in was.unreadable
     gains |= any(role == "signal" != person.roles.get(f) for f, role in was.roles.items())

@@ -23,6 +23,7 @@ from fpedge.recognition.maps import Network
 from fpedge.recognition.matcher import Gallery
 from fpedge.recognition.template import Template
 from fpedge.synthetic.samples import sample_images
+from fpedge.system.progress import progress
 
 FINGERS, IMPRESSIONS = 10, 8
 MOST_PAIRS, ROUNDS = 3200, 20
@@ -65,7 +66,7 @@ def time_images(files: Sequence[Path], dpi: float | None) -> dict[str, Any]:
     inputs.clear()
 
     templates, peer_templates = [], []
-    for path in files:
+    for path in progress(files, "timing images"):
         path.read_bytes()  # or whoever goes first would wait for the disk
         screen(seen := ours(path), earlier)
         templates.append(seen.template)
