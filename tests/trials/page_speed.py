@@ -177,6 +177,7 @@ def memory():
         phones, before = [Phone(page) for _ in range(PHONES)], figure(service, "status", "VmHWM")
         for path in paths(who):
             phones[0].get(path)
+        phones[0].get("log?csv=1")
         type_pin(phones[0], result)
         times = {0: [], PHONES: []}
         for count in (0, PHONES, PHONES, 0):

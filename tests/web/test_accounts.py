@@ -1,7 +1,12 @@
 """Who may sign in, what each kind may do, and when a session ends."""
 
+import hashlib
+
 import pytest
 
+from fakes.doors import usual_location
+from fpedge.admin.accounts import ACCOUNTS
+from fpedge.store.settings import PASSWORD
 from fpedge.web.owner import OPEN_TO_ENROLLERS
 
 SECRET = "a second secret"
@@ -85,6 +90,19 @@ def test_ones_own_password_needs_the_present_one(page):
     assert "is changed" in page.said("password", {"password": page.PASSWORD} | TWICE)
     assert (is_signed_in(page), is_signed_in(other)) == (True, False)
     assert other.log_in(SECRET).status_code == 303
+
+
+def test_the_released_password_signs_in_as_the_first_owner_and_gets_a_lighter_hash(page):
+    released = (
+        "5a" * 16,
+        hashlib.scrypt(b"old secret", salt=b"Z" * 16, n=1 << 14, r=8, p=1, dklen=32).hex(),
+    )
+    with usual_location().open(write=True) as store:
+        store.drop_setting(ACCOUNTS)
+        store.set_setting(PASSWORD, released)
+    phones = [page.another().logged_in("old secret") for _ in range(2)]
+    assert all("signed in as owner , an owner" in phone.read("more") for phone in phones)
+    assert usual_location().read(lambda store: store.setting(PASSWORD)) != released
 
 
 def test_whoever_is_signed_in_is_not_asked_to(page):

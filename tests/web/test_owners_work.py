@@ -95,7 +95,8 @@ def test_a_roster_applies_only_what_was_shown(cli, page):
     assert "too large" in plan(page, "name\n" + "x" * (2 << 20))
 
 
-def test_the_log_says_who_came_on_a_day_and_why_someone_was_refused(page):
+def test_the_log_says_who_came_on_a_day_and_why_someone_was_refused(page, monkeypatch):
+    monkeypatch.setattr("fpedge.web.log_parts.PART", 25)
     add(page, "Zoë Quinn", "Zoe Ward")
     days = [date.today() - timedelta(ago) for ago in (3, 2)]
     with usual_location().open(write=True) as store:
@@ -109,6 +110,12 @@ def test_the_log_says_who_came_on_a_day_and_why_someone_was_refused(page):
     assert [one.count("<time") for one in (first, follow(page, first, 'rel="next"'))] == [50, 10]
     assert len(list(csv.DictReader(io.StringIO(follow(page, first, 'id="csv"'))))) == 60
     assert "Zoë Quinn 60 entries" in page.read(f"log/summary?{query}")
+    first = page.get("log/summary")
+    assert [
+        words_of(one).count("60 entries") for one in (first, follow(page, first, 'rel="next"'))
+    ] == [1, 1]
+    rows = csv.DictReader(io.StringIO(follow(page, first, 'id="csv"').removeprefix("\ufeff")))
+    assert [(row["date"], row["entries"]) for row in rows] == [(str(day), "60") for day in days]
     assert "Who is meant? Zoë Quinn Zoe Ward" in page.read("log?user=zoe")
     assert page.get("log?event=refusals").count("<time") == 1
     assert "they were suspended" in page.read("person?name=Zoë+Quinn")

@@ -5,6 +5,7 @@ import secrets
 import unicodedata
 from typing import Literal, get_args
 
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -21,8 +22,11 @@ Password = tuple[str, str]  # a salt and a hash
 KINDS: tuple[AccountKind, ...] = get_args(AccountKind)
 FIRST = "owner"  # the account that `fpedge page` makes; its password is the setting PASSWORD
 SHORTEST, MOST_ACCOUNTS = 8, 100
-COST = 1 << 14  # 16 MB; the hash is encrypted too
-NOBODYS: Password = ("00" * 16, "")
+# 4 MB, which the service can spare, gone through eight times. The hash is encrypted too.
+COST, PASSES = 1 << 12, 8
+RELEASED_COST = 1 << 14  # 16 MB, once
+LIGHT = "light:"  # begins every hash but the first release's
+NOBODYS: Password = ("00" * 16, LIGHT)
 
 
 class Account(Struct, frozen=True):
@@ -59,7 +63,19 @@ def accounts_in(store: Repository) -> dict[str, Account]:
 def is_password(kept: Password | None, typed: str) -> bool:
     """With none kept it takes as long, so that the time does not tell which accounts exist."""
     salt, digest = kept or NOBODYS
-    return hmac.compare_digest(_digest(typed, salt), digest)
+    return hmac.compare_digest(_digest(typed, salt, digest.startswith(LIGHT)), digest)
+
+
+def renew_hash(location: Location, account: Account, password: str) -> Account:
+    """Replace a hash of the first release, whose check takes much memory. `password` is right."""
+    if not account.password or account.password[1].startswith(LIGHT):
+        return account
+    renewed = replace(account, password=_kept(password))
+    with location.open(write=True) as store:
+        if accounts_in(store).get(FIRST) != account:
+            return account
+        store.set_setting(PASSWORD, renewed.password)
+    return renewed
 
 
 def add_account(location: Location, name: str, kind: AccountKind, password: str) -> Account:
@@ -150,9 +166,15 @@ def _require_owner(store: Repository) -> None:
 def _hashed(password: str) -> Password:
     if len(password) < SHORTEST:
         raise InputError(f"the password is too short. Use {SHORTEST} characters or more.")
+    return _kept(password)
+
+
+def _kept(password: str) -> Password:
     return (salt := secrets.token_hex(16)), _digest(password, salt)
 
 
-def _digest(password: str, salt: str) -> str:
+def _digest(password: str, salt: str, is_light: bool = True) -> str:
     typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
-    return stretch(typed, bytes.fromhex(salt), COST).hex()
+    if not is_light:
+        return stretch(typed, bytes.fromhex(salt), RELEASED_COST).hex()
+    return LIGHT + Scrypt(bytes.fromhex(salt), 32, COST, r=8, p=PASSES).derive(typed).hex()

@@ -5,10 +5,12 @@ import secrets
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from itertools import count, cycle, islice
+from itertools import count, cycle
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from fpedge.admin.accounts import reset_first_owner
@@ -24,7 +26,7 @@ from fpedge.door.service import Service
 from fpedge.fingerprints.sample import Sample
 from fpedge.store import Location
 from fpedge.store.settings import MQTT_IDENTITY
-from fpedge.synthetic.samples import endless_touches, sample_images
+from fpedge.synthetic.samples import placed_anew, sample_images
 from fpedge.system.place import Place
 from fpedge_sensors import open_reader
 from fpedge_sensors.simulators import simulate
@@ -37,6 +39,7 @@ PEOPLE = {  # by the number of the generated finger
 }
 STRANGER, RESIDUE = 5, 0
 NAME, FIRST_ABSENT = "Demo door", 1000
+IMPRESSIONS, NEWCOMERS_IMPRESSIONS = 3, 5
 VISITS = (1, RESIDUE, STRANGER, 2, 3, 4)
 VISIT_SECONDS, TOUCH_SECONDS = 5.0, 1.0
 
@@ -55,11 +58,10 @@ class UnwiredOutputs(Outputs):
 @contextmanager
 def demo_door(settings: Config) -> Iterator[tuple[Service, str]]:
     """The service and its owner's password. Of `settings`, only the page and MQTT are used."""
-    fingers = {number: endless_touches(number, seed=0) for number in (*PEOPLE, STRANGER)}
     password = secrets.token_urlsafe(9)
     with tempfile.TemporaryDirectory() as folder, simulate("r307", baud=115200) as module:
         location = dataclasses.replace(Location.within(Path(folder)), actor="the demo")
-        _furnish(location, fingers)
+        fingers = _furnish(location)
         reset_first_owner(location, password)
         with location.open(write=True) as store:  # every demo is one device, and no real door
             identity = new_identity("demo", Place.of(location.folder), "Door", None)
@@ -76,24 +78,32 @@ def demo_door(settings: Config) -> Iterator[tuple[Service, str]]:
             yield service, password
 
 
-def _furnish(location: Location, fingers: dict[int, Iterator[Grey]]) -> None:
-    """Those who never come to the simulated reader get one impression each, to start sooner."""
+def _furnish(location: Location) -> dict[int, list[Grey]]:
+    """Returns the visitors' impressions. Those who never visit get one each, to start sooner."""
     names = add_history(location, NAME)
+    fingers = {number: sample_images(number, IMPRESSIONS) for number in PEOPLE}
     for number, request in PEOPLE.items():
-        images = enumerate(islice(fingers[number], 4))
-        enrol(location, request, {str(n): Sample.read(image) for n, image in images})
+        samples = {str(n): Sample.read(image) for n, image in enumerate(fingers[number])}
+        enrol(location, request, samples)
     others = [name for name in names if name not in {one.name for one in PEOPLE.values()}]
     for number, name in enumerate(others, FIRST_ABSENT):
         enrol(location, Request(name), {name: Sample.read(sample_images(number, 1)[0])})
+    return fingers | {STRANGER: sample_images(STRANGER, 1)}
 
 
-def _visitors(service: Service, fingers: dict[int, Iterator[Grey]]) -> Iterator[Grey | None]:
+def _visitors(service: Service, fingers: dict[int, list[Grey]]) -> Iterator[Grey | None]:
     """Someone new comes for each enrolment, and tries the door once after it."""
     (worker,), newcomers, visits = service.workers, count(STRANGER + 1), cycle(VISITS)
+    touches = {number: _touches(images) for number, images in fingers.items()}
     due, enrolling = time.monotonic() + TOUCH_SECONDS, None
     while True:
         if worker.is_lent() and not enrolling:
-            due, enrolling = 0, endless_touches(next(newcomers))
+            # In a thread of its own: the simulated module must go on answering meanwhile.
+            with ThreadPoolExecutor(1) as pool:
+                generating = pool.submit(sample_images, next(newcomers), NEWCOMERS_IMPRESSIONS)
+                while not generating.done():
+                    yield None
+            due, enrolling = 0, _touches(generating.result())
         if time.monotonic() < due:
             yield None
             continue
@@ -103,5 +113,10 @@ def _visitors(service: Service, fingers: dict[int, Iterator[Grey]]) -> Iterator[
         elif (visitor := next(visits)) == RESIDUE:
             last = 255 - (255 - last) // 4
         else:
-            last = next(fingers[visitor])
+            last = next(touches[visitor])
         yield last
+
+
+def _touches(images: list[Grey]) -> Iterator[Grey]:
+    rng = np.random.default_rng(0)
+    return (placed_anew(rng, image) for image in cycle(images))

@@ -1,14 +1,13 @@
 """What all pages of the owner's view share: their state, and the ways in which they answer."""
 
-import io
 import secrets
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from threading import RLock
 from typing import Any
 
-from flask import Blueprint, current_app, g, redirect, render_template, request, send_file
+from flask import Blueprint, Response, current_app, g, redirect, render_template, request
 from flask import url_for as url
 from flask.typing import ResponseReturnValue as Reply
 
@@ -19,6 +18,7 @@ from fpedge.web.enrolling import Enrolling, Enrolments
 from fpedge.web.sessions import Notice, Sessions
 
 LARGEST_UPLOAD = 2 << 20
+MEDIA_TYPES = {"csv": "text/csv", "json": "application/json"}
 REMEMBERED_SECONDS = 30  # while the store is unchanged; what is due soon depends on the time too
 
 owner = Blueprint("owner", __name__, url_prefix="/owner")
@@ -106,8 +106,16 @@ def ask(
     )
 
 
-def download(data: bytes, name: str) -> Reply:
-    return send_file(io.BytesIO(data), as_attachment=True, download_name=name)
+def download(parts: Iterable[bytes], name: str) -> Reply:
+    give_way = shared().service.priority.give_way
+
+    def sent() -> Iterator[bytes]:
+        for part in parts:
+            yield part
+            give_way()
+
+    headers = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(sent(), headers=headers, mimetype=MEDIA_TYPES[name.rpartition(".")[2]])
 
 
 def stale(name: str) -> InputError:

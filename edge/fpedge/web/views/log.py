@@ -1,6 +1,6 @@
 """The log's pages: its entries, its daily summary, their downloads, and erasing someone."""
 
-from datetime import date, timedelta
+from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
@@ -19,11 +19,12 @@ from fpedge.errors import InputError
 from fpedge.store import Repository
 from fpedge.store.log import Filter
 from fpedge.store.settings import STANDING
+from fpedge.web import log_parts
 from fpedge.web.owner import ask, done, download, location, owner, shared
 from fpedge.web.wording import counted, event_name, on_the_wall
 
 PAGE, MOST_OFFERED = 50, 12
-SUMMARY_DAYS = 7  # unless other dates are chosen
+SUMMARISED = 60  # openings at least, for one page
 SEARCH = ("user", "exact", "event", "where", "since", "until")
 IN_THE_SITE = "site:"  # begins a place for which the other doors are asked
 FAMILIES = {
@@ -50,9 +51,11 @@ def log() -> Reply:
     search = _search()
     if len(search.people) > 1:
         return _page("log.html", search)
+    if "csv" in request.args and search.whole_site:
+        found = export.search_log(location(), search.wanted, whole_site=True)
+        return download([export.as_csv(found.events)], "log.csv")
     if "csv" in request.args:
-        found = export.search_log(location(), search.wanted, search.whole_site)
-        return download(export.as_csv(found.events), "log.csv")
+        return download(log_parts.log_csv(location(), search.wanted), "log.csv")
     if search.whole_site:  # its members number their own entries, so it is paged by count
         start = max(request.args.get("skip", 0, int), 0)
         newest = replace(search.wanted, last=start + PAGE + 1)
@@ -67,16 +70,24 @@ def log() -> Reply:
 
 @owner.get("/log/summary")
 def summary() -> Reply:
-    dated = request.args.get("since") or request.args.get("until")
-    search = _search() if dated else _search(since=str(date.today() - timedelta(SUMMARY_DAYS - 1)))
+    search = _search()
     if len(search.people) > 1:
         return _page("summary.html", search)
-    days, lost, away = attendance.attendance(location(), search.wanted, search.whole_site)
+    wanted, whole_site = search.wanted, search.whole_site
+    if "csv" in request.args and whole_site:
+        days = attendance.attendance(location(), wanted, whole_site).days
+        return download([attendance.as_csv(days)], "who-came.csv")
     if "csv" in request.args:
-        return download(attendance.as_csv(days), "who-came.csv")
+        return download(log_parts.summary_csv(location(), wanted), "who-came.csv")
+    if before := request.args.get("before"):
+        wanted = replace(wanted, until=iso(parse_start(before)))
+    wanted, first = log_parts.last_days(location(), wanted, SUMMARISED)
+    days, lost, away = attendance.attendance(location(), wanted, whole_site)
     start = max(request.args.get("skip", 0, int), 0)
     shown = sorted(days, key=lambda row: row.day, reverse=True)[start:][:PAGE]
-    older = {"skip": start + PAGE} if len(days) > start + PAGE else None
+    older: dict[str, object] | None = {"before": first} if first else None
+    if len(days) > start + PAGE:
+        older = {"before": before, "skip": start + PAGE}
     return _page("summary.html", search, days=shown, lost=lost, away=away, older=older)
 
 
@@ -101,8 +112,8 @@ def erase() -> Reply:
     return done(".log", erased if count else "No entry names them, so nothing was erased.")
 
 
-def _search(**defaults: str) -> Search:
-    given = defaults | {key: text for key in SEARCH if (text := request.args.get(key, "").strip())}
+def _search() -> Search:
+    given = {key: text for key in SEARCH if (text := request.args.get(key, "").strip())}
     since = iso(parse_start(given["since"])) if "since" in given else None
     until = iso(parse_end(given["until"])) if "until" in given else None
     if since and until and since >= until:

@@ -1,13 +1,15 @@
 """Signing in and out, and the check that stands before every other page."""
 
 import time
+from contextlib import suppress
 
 from flask import abort, g, redirect, render_template, request
 from flask import url_for as url
 from flask.typing import ResponseReturnValue as Reply
 
 from fpedge.access.names import LONGEST_NAME, clean_name, fold_name
-from fpedge.admin.accounts import FIRST, Account, accounts_in
+from fpedge.admin.accounts import FIRST, Account, accounts_in, renew_hash
+from fpedge.errors import StoreError
 from fpedge.store import Location
 from fpedge.web import guard
 from fpedge.web.owner import (
@@ -58,6 +60,8 @@ def login() -> Reply:
     account = g.accounts.get(key := fold_name(clean_name(typed or FIRST)))
     if not sessions.is_right(account, request.form["password"], (request.remote_addr or "", key)):
         return render_template("login.html", unsaved=unsaved, wrong=True), 403
+    with suppress(StoreError, OSError):  # a full disk must not shut the owner out
+        account = renew_hash(shared().service.location, account, request.form["password"])
     earlier = sessions.close(request.cookies.get(_cookie(), ""))
     cookie, session = sessions.open(account)
     if earlier and earlier.account == account:

@@ -208,7 +208,7 @@ def delete_person() -> Reply:
 def export_person() -> Reply:
     held = export.export_person(location(), request.form["name"], templates=False)
     say(f"Downloaded all that the door holds of {held['user']}, but for templates.")
-    return download(json.dumps(held, indent=2).encode(), "person.json")
+    return download([json.dumps(held, indent=2).encode()], "person.json")
 
 
 def _output_names(store: Repository) -> list[str]:
