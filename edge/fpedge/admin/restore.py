@@ -204,6 +204,7 @@ def _replace_contents(store: Repository, kept: Repository, in_use: bool, report:
         if kind_of(index) not in staying or (index, "") in lost:
             store.abandon(index)
     store.forget_decoded()
+    had_tokens = store.has(SETTING, TOKENS.name)
     for index in filter(kept.listed, kept.indexes()):
         kind, wanted = kind_of(index), []
         if kind == SETTING:
@@ -229,7 +230,7 @@ def _replace_contents(store: Repository, kept: Repository, in_use: bool, report:
     damaged = [name for name in store.audit(store.indexes()) if name[0] != TOUCH]
     report.notes += mend(store, [*damaged, *(name for name in lost if not name[1])], stale=True)
     forget_deleted(store)
-    if not in_use and (tokens := store.setting(TOKENS)):
+    if not had_tokens and (tokens := store.setting(TOKENS)):
         report.notes.append(
             f"These tokens work again: {', '.join(token.name for token in tokens)}. Delete any "
             "that you had deleted since the backup."

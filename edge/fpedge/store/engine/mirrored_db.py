@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from fpedge.errors import BusyError, StoreError
 from fpedge.system.progress import progress
@@ -20,6 +19,7 @@ FILES = ("store.db", "mirror.db")
 APPLICATION_ID = int.from_bytes(b"FPED", "big")
 VERSION, OLDEST_VERSION = 4, 3
 PAGE_BYTES = 1024  # a page that changes is written four times: to each file, and to its journal
+IN_A_URI = str.maketrans({"%": "%25", "?": "%3f", "#": "%23"})  # all that SQLite needs escaped
 MEGABYTE = 1_000_000
 # They say nothing against the file.
 OBSTACLES = sqlite3.SQLITE_PERM, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN
@@ -135,7 +135,7 @@ def sweep_journals(folder: Path) -> None:
 def _connect(path: Path, patience: float | None) -> sqlite3.Connection:
     try:
         if patience is None:
-            address = quote(bytes(path.absolute()))  # `as_uri` would import an HTTP client
+            address = str(path.absolute()).translate(IN_A_URI)  # `as_uri` is slow to import
             return sqlite3.connect(f"file://{address}?mode=ro&immutable=1", uri=True)
         return sqlite3.connect(path.absolute(), timeout=patience, isolation_level=None)
     except sqlite3.Error as error:
