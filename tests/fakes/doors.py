@@ -95,6 +95,9 @@ class Door:
 
     def touch(self, image, at=0):
         self.sockets[at].waiting.put(image)
+        return self.answer()
+
+    def answer(self):
         return self._decisions.get(timeout=20).outcome
 
     def problem(self, part):

@@ -1,7 +1,7 @@
 """Follow the store's orders for this door, and log each change of its mode."""
 
 import math
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 from threading import RLock
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fpedge.access.dates import describe_time, iso
 from fpedge.access.events import Kind
-from fpedge.access.model import MAIN
+from fpedge.access.model import MAIN, Rules
 from fpedge.access.modes import (
     Hold,
     Holds,
@@ -47,6 +47,7 @@ class ModeWatch:
         self._stored: Orders | None = None  # None until the store has been read
         self._void: set[Hold] = set()  # holds that the store has, and that are over
         self._arrivals: dict[str, date] = {}
+        self._logged: dict[str, tuple[Rules, datetime]] = {}  # each hold's end, by those rules
         self.held: Held = {}
         self.mode: Mode = "normal"
 
@@ -134,11 +135,21 @@ class ModeWatch:
             if not is_lockdown:
                 note(detail=f"normal, since {why}", output=output)
         for output, hold in held.items():
-            if orders and was_held.get(output) != hold:
-                end = end_of(hold, orders.rules, self._recorder.clock.now(), Tick.now())
-                note(
-                    detail=f"held until {describe_time(iso(end))}, by {hold.reason}", output=output
-                )
+            if orders and (end := self._new_end(output, hold, was_held.get(output), orders.rules)):
+                until = describe_time(iso(end))
+                note(detail=f"held until {until}, by {hold.reason}", output=output)
+
+    def _new_end(
+        self, output: str, hold: Hold | ScheduledHold, before: object, rules: Rules
+    ) -> datetime | None:
+        """When it ends, unless the log says so already. A schedule's end moves with the rules."""
+        now, logged = self._recorder.clock.now(), self._logged.get(output)
+        if hold != before:
+            logged = None
+        if logged and (isinstance(hold, Hold) or (logged[0] is rules and now.time < logged[1])):
+            return None
+        self._logged[output] = rules, (end := end_of(hold, rules, now, Tick.now()))
+        return None if logged and logged[1] == end else end
 
 
 def _drop_holds(void: set[Hold], why: str, store: Repository) -> None:
