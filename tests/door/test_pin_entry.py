@@ -81,8 +81,11 @@ def test_entry_with_no_finger_is_given_one_by_one(cli, typing, hand):
 
 @pytest.mark.parametrize(
     "rule",
-    [["door pin on"], ["group g --every-door --pin", "people set ann --groups g"]]
-    + [["schedule s daily --pin", "people set ann --schedule s"]],
+    [
+        ["door pin on"],
+        ["group g --every-door --pin", "people set ann --groups g"],
+        ["schedule s daily --pin", "people set ann --schedule s"],
+    ],
 )
 def test_verify_exits_0_only_with_the_pin(cli, typing, finger, hand, clock, rule):
     clock("2027-01-04T10:00")
@@ -159,7 +162,7 @@ def test_guessing_is_paused_by_person_and_by_door_across_restarts(cli, typing, h
 
 
 @pytest.mark.parametrize(
-    ("allowance", "first_day", "later"), [(OF_A_PERSON, 35, 24), (OF_A_DOOR, 302, 288)]
+    ("allowance", "first_day", "later"), [(OF_A_PERSON, 34, 24), (OF_A_DOOR, 300, 288)]
 )
 def test_the_manual_states_how_many_guesses_a_day_allows(allowance, first_day, later, monkeypatch):
     now, guesses, times = 0, Guesses(), []

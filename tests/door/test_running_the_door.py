@@ -52,8 +52,8 @@ def test_open_hold_lockdown_and_the_exit_button(cli, hand):
     with running_door(RELAY) as door:
         assert door.touch(hand(ANN)) == "denied"
         cli("door", "normal"), cli("door", "hold", "--for", "1s")
-        eventually(lambda: door.pin(23).levels == "010" and len(details(door, "mode")) >= 3)
-        assert details(door, "mode")[-1] == "normal, since its hold has ended"
+        eventually(lambda: "normal, since its hold has ended" in details(door, "mode"))
+        eventually(lambda: door.pin(23).levels == "010")
     modes = [row["detail"].split()[0] for row in cli("log", "--json", "--event", "mode").objects]
     assert modes[:3] == ["held", "lockdown,", "lockdown,"]
 

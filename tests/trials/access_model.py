@@ -11,12 +11,17 @@ from datetime import datetime
 
 FINGERS = ("right-index", "left-ring")
 GROUPS, SCHEDULES = ("staff", "porters"), ("early", "late")
+HOLIDAY = 7  # in place of a day of the week
 HOURS = {  # as typed, and whether they take in a day of the week and an hour
-    "daily": lambda day, hour: True,
+    "daily": lambda day, hour: day < HOLIDAY,
     "mon-fri 08:00-18:00": lambda day, hour: day < 5 and 8 <= hour < 18,
-    "sat,sun": lambda day, hour: day >= 5,
-    "daily 22:00-02:00": lambda day, hour: hour >= 22 or hour < 2,
+    "sat,sun": lambda day, hour: day in (5, 6),
+    "daily 22:00-02:00": lambda day, hour: day < HOLIDAY and (hour >= 22 or hour < 2),
+    "sat,holidays 09:00-12:00": lambda day, hour: day in (5, HOLIDAY) and 9 <= hour < 12,
 }
+HOLIDAYS = ("2026-06-06", "2027-06-07", "2028-06-01..2028-06-05")
+OUTPUTS, PINS = ("main", "garage"), ("493817", "702159")
+WHOLE = ("group", "schedule", "holiday", "hold", "scheduled")  # cells that every change writes anew
 DATES = ("2027-01-01", "2028-01-01")
 # A weekday's morning and night and a Saturday, before, between and after those dates.
 TIMES = [
@@ -30,11 +35,15 @@ TIMES = [
 ]
 
 Cell = namedtuple("Cell", "value history deletions", defaults=(None, frozenset(), frozenset()))
+Group = namedtuple("Group", "doors schedule pin lockdown")
 _changes = itertools.count()
 
 
 class Model:
-    """Cells are named (person, field), ("group", name) or ("schedule", name)."""
+    """Cells are named (person, field), or by one of WHOLE and a name.
+
+    A lockdown, and a door's asking for a PIN, are kept as suspensions are.
+    """
 
     def __init__(self, door):
         self.door, self.awaiting, self.cells = door, False, {}
@@ -45,7 +54,12 @@ class Model:
 
     def __setitem__(self, name, value):
         cell = self.cells.get(name, Cell())
-        if value != cell.value or name[0] in ("group", "schedule") or name[1] in FINGERS:
+        if (
+            value != cell.value
+            or name[0] in WHOLE
+            or name[1] in FINGERS
+            or (value and name[1] == "pin")
+        ):
             self.cells[name] = cell._replace(value=value, history=cell.history | {next(_changes)})
 
     def copy(self):
@@ -74,7 +88,7 @@ class Model:
             self[who, f"in {name}"] = name in groups or None
 
     def delete_finger(self, who, finger):
-        self[who, f"role {finger}"] = self[who, finger] = None
+        self[who, f"role {finger}"] = self[who, f"output {finger}"] = self[who, finger] = None
         cell = self.cells[who, finger]
         self.cells[who, finger] = cell._replace(deletions=cell.deletions | {next(_changes)})
 
@@ -104,26 +118,64 @@ class Model:
                 assert value in values, (name, value, values)
             self.cells[name] = Cell(value, history, deletions)
 
+    def is_locked_down(self, door):
+        return "lockdown" in self.suspended("site") | self.suspended(door)
+
     def allowed(self):
-        """Who may enter here, with which skin, and when. No skin stands for one not yet given."""
+        """Who may enter here: with which skin, when, at which output, and having typed what.
+
+        No skin stands for a finger that is not yet given. "anyone" enters while an output is held.
+        """
         found = set()
-        for who in self.people():
-            held = [f for f in FINGERS if self[who, f] and self[who, f"role {f}"] != "signal"]
-            times = [time for time in TIMES if self._may_enter(who, time)]
-            found.update(itertools.product([who], [None, *(self[who, f] for f in held)], times))
+        for who, output, time in itertools.product(self.people(), OUTPUTS, TIMES):
+            needs_pin = self._needs_pin(who, output, time)
+            if needs_pin is None:
+                continue
+            skins = [None] + [
+                self[who, f]
+                for f in FINGERS
+                if self[who, f]
+                and self[who, f"role {f}"] != "signal"
+                and self[who, f"output {f}"] in (None, output)
+            ]
+            own = [self[who, "pin"]] if self[who, "pin"] else []
+            ways = list(itertools.product(skins, own if needs_pin else [None, *PINS]))
+            ways += [("number", pin) for pin in own if self[who, "pin entry"]]
+            found.update((who, skin, time, output, pin) for skin, pin in ways)
+        if not (self.awaiting or self.is_locked_down(self.door)):
+            schedule = self["scheduled", self.door]
+            times = [time for time in TIMES if schedule and self._is_on(schedule, time)]
+            if self["schedule", schedule] and self["schedule", schedule][0] == "daily":
+                times = []  # it would never end
+            found.update(("anyone", time) for time in times)
+            if self["hold", self.door]:
+                found.add(("anyone", "now"))
         return found
 
-    def _may_enter(self, who, time):
-        def on(schedule):
-            hours = self["schedule", schedule]
-            return not schedule or (hours and HOURS[hours](time.weekday(), time.hour))
+    def _is_on(self, schedule, time):
+        if not (schedule and (rule := self["schedule", schedule])):
+            return not schedule
+        date = time.date().isoformat()
+        days = [key.split("..") for key in HOLIDAYS if self["holiday", key]]
+        is_holiday = any(span[0] <= date <= span[-1] for span in days)
+        return HOURS[rule[0]](HOLIDAY if is_holiday else time.weekday(), time.hour)
 
-        groups = [((), None) if g == "everywhere" else self["group", g] for g in self.groups(who)]
-        return (
-            not (self.awaiting or self.suspended(who))
-            and (self[who, "from"] or "") <= time.isoformat() <= (self[who, "until"] or "9")
-            and on(self[who, "schedule"])
-            and any(
-                self.door in (doors or [self.door]) and on(s) for doors, s in filter(None, groups)
-            )
-        )
+    def _needs_pin(self, who, output, time):
+        """None if they may not enter even with one."""
+        if self.awaiting or self.suspended(who) or not self._is_on(self[who, "schedule"], time):
+            return None
+        if not (self[who, "from"] or "") <= time.isoformat() <= (self[who, "until"] or "9"):
+            return None
+        place = (self.door or "main") if output == "main" else f"{self.door}/{output}".lstrip("/")
+        asked = []
+        for name in self.groups(who):
+            group = Group((), None, False, False) if name == "everywhere" else self["group", name]
+            if (
+                group
+                and (group.lockdown or not self.is_locked_down(self.door))
+                and place in (group.doors or [place])
+                and self._is_on(group.schedule, time)
+            ):
+                schedules = filter(None, (group.schedule, self[who, "schedule"]))
+                asked.append(group.pin or any(self["schedule", one][1] for one in schedules))
+        return "pin" in self.suspended(self.door) or all(asked) if asked else None

@@ -26,27 +26,56 @@ from msgspec.structs import replace
 from PIL import Image
 
 import fpedge.admin.enrolment
+import fpedge.admin.pins
+import fpedge.admin.site_sync
 import fpedge.cli.location
 import fpedge.cli.main
+import fpedge.store.clock
 from fakes.doors import damage, sql, usual_location
 from fakes.pages import Visitor
 from fakes.sites import exchange, found_site
 from fpedge.access.decision import decide
 from fpedge.access.model import Moment
+from fpedge.access.modes import Output, held_outputs
 from fpedge.door.config import Config
 from fpedge.door.outputs import Outputs
 from fpedge.door.service import Service
 from fpedge.errors import EnrolmentError, InputError
 from fpedge.fingerprints.sample import Sample
 from fpedge.inference.loading import current_manifest
-from fpedge.store.doors import door_state
+from fpedge.store import doors
+from fpedge.store.clock import Tick
 from fpedge.store.settings import STANDING
 from fpedge.synthetic.samples import sample_images
 from fpedge.web.enrolling import Enrolling
-from trials.access_model import DATES, FINGERS, GROUPS, HOURS, SCHEDULES, TIMES, Model
+from trials.access_model import (
+    DATES,
+    FINGERS,
+    GROUPS,
+    HOLIDAYS,
+    HOURS,
+    OUTPUTS,
+    PINS,
+    SCHEDULES,
+    TIMES,
+    Group,
+    Model,
+)
 
 RUN = 150
 NAMES, SKINS = ("ann", "ben", "cleo", "dora", "eve"), range(1, 9)
+DAMAGED = (
+    "person",
+    "person",
+    "finger",
+    "group",
+    "schedule",
+    "directory",
+    "catalogue",
+    "holiday",
+    "lockdown",
+    "pin",
+)
 ASKED, NEVER = True, False  # whether a step may widen access
 STEPS = []
 
@@ -74,6 +103,11 @@ def skin_of(record):
     return next(n for n in SKINS if made(record.finger, n).record.templates == record.templates)
 
 
+@cache
+def pin_behind(kept):
+    return next((pin for pin in PINS if kept and fpedge.admin.pins.is_pin(kept, pin)), None)
+
+
 class Member:
     """A real store, and its model."""
 
@@ -81,6 +115,8 @@ class Member:
         self.location = usual_location(Path("run", name).absolute())
         self.model, self.backup, self.enrolling = Model(door), None, None
         self.cli("page", "--password")
+        with self.location.open(write=True) as store:
+            doors.declare_outputs(store, tuple(Output(name, True) for name in OUTPUTS))
         self.page = Visitor.of(Service(self.location, Outputs(Config()), None))
         self.forms = []
 
@@ -102,34 +138,55 @@ class Member:
     def allowed(self):
         found = set()
         with self.location.open() as store:
-            rules, door = store.rules(), door_state(store, ("main",))
+            rules, door = store.rules(), doors.door_state(store, OUTPUTS)
             for person in store.people():
                 skins = {r.finger: skin_of(r) for r in store.records_of(person.key)}
-                for (finger, skin), time in product([("", None), *skins.items()], TIMES):
-                    if decide(
-                        person, person.credential(finger), rules, door, Moment(time, True)
-                    ).opens:
-                        found.add((person.key, skin, time))
+                ways = [("not given", None), (None, "number"), *skins.items()]
+                own = pin_behind(person.pin)
+                for (finger, skin), output, is_right in product(ways, OUTPUTS, (False, True)):
+                    credential = person.credential(finger, output, is_right)
+                    typed = [pin for pin in (None, *PINS) if bool(pin and pin == own) == is_right]
+                    found.update(
+                        (person.key, skin, time, credential.output, pin)
+                        for time in (TIMES if typed else ())
+                        if decide(person, credential, rules, door, Moment(time, True)).opens
+                        for pin in typed
+                    )
+            orders = doors.orders_of(store, doors.own_key(store))
+            timed, tick = replace(orders, scheduled={}), Tick.now()
+            scheduled = replace(orders, holds={}, cancelled={})
+            found |= {
+                ("anyone", t) for t in TIMES if held_outputs(scheduled, Moment(t, True), tick)
+            }
+            if held_outputs(timed, store.now, tick):
+                found.add(("anyone", "now"))
         return found
 
     def cell(self, name):
         """What the real store holds in a cell of the model."""
         who, field = name
         with self.location.open() as store:
-            group, schedule = (own.get(field) for own in store.rules()[:2])
-            if who in ("group", "schedule"):
-                return (
-                    group and (group.doors, group.schedule)
-                    if who == "group"
-                    else schedule and schedule.hours
-                )
+            rules, key = store.rules(), doors.key_of(field)
+            group, schedule = rules.groups.get(field), rules.schedules.get(field)
+            scheduled = doors.scheduled_holds(store, key).get("main")
+            whole = {
+                "group": group and Group(group.doors, group.schedule, group.pin, group.lockdown),
+                "schedule": schedule and (schedule.hours, schedule.pin),
+                "holiday": field in rules.holidays or None,
+                "hold": bool(doors.holds_of(store, key).by_output) or None,
+                "scheduled": scheduled and scheduled.schedule,
+            }
+            if who in whole:
+                return whole[who]
             person, records = store.person(who), store.records_of(who)
         cells = {"name": person.name, "schedule": person.schedule}
         cells["from"] = person.start and str(person.start.date())
         cells["until"] = person.end and str((person.end - timedelta(seconds=1)).date())
         cells["confined"] = "everywhere" not in person.groups or None
+        cells |= {"pin": pin_behind(person.pin), "pin entry": person.pin_entry or None}
         cells |= {f"in {key}": True for key in person.groups}
         cells |= {f"role {finger}": role for finger, role in person.roles.items()}
+        cells |= {f"output {finger}": output for finger, output in person.outputs.items()}
         return (cells | {record.finger: skin_of(record) for record in records}).get(field)
 
     def newcomer(self, name):
@@ -193,7 +250,7 @@ class Run:
 
     def give_finger(self, who, finger, skin):
         if not self.model[who, finger]:
-            self.model[who, f"role {finger}"] = None
+            self.model[who, f"role {finger}"] = self.model[who, f"output {finger}"] = None
         self.model[who, finger] = skin
 
     @step(3, ASKED)
@@ -288,29 +345,126 @@ class Run:
             self.at.post("person/delete", {"name": name, "finger": finger})
         self.model.delete_finger(who, finger)
 
-    @step(5, ASKED)
+    @step(8, ASKED)
     def set_group(self):
-        name = self.pick(GROUPS)
-        doors, schedule = self.model["group", name] or (None, None)
-        if self.pick([True, False]):
-            doors = tuple(self.rng.sample(self.doors, self.rng.randrange(len(self.doors) or 1)))
-            given = [f"--door={door}" for door in doors] or ["--every-door"]
+        name, part = self.pick(GROUPS), self.pick(["doors", "doors", "schedule", "pin", "lockdown"])
+        if part == "doors":
+            places = [*self.doors, *(f"{door}/garage" for door in self.doors)] or OUTPUTS
+            value = tuple(self.rng.sample(places, self.rng.randrange(len(places))))
+            given = [f"--door={door}" for door in value] or ["--every-door"]
+        elif part == "schedule":
+            value = self.pick([None, *SCHEDULES])
+            given = [f"--schedule={value}" if value else "--any-hour"]
         else:
-            schedule = self.pick([None, *SCHEDULES])
-            given = [f"--schedule={schedule}" if schedule else "--any-hour"]
+            given = [f"--{part}" if (value := self.pick([True, False])) else f"--no-{part}"]
         self.at.cli("group", name, *given)
-        self.model["group", name] = doors, schedule
+        group = self.model["group", name] or Group(None, None, False, False)
+        self.model["group", name] = group._replace(**{part: value})
 
-    @step(4, ASKED)
+    @step(5, ASKED)
     def set_schedule(self):
         name, hours = self.pick(SCHEDULES), self.pick(list(HOURS))
-        if self.pick([True, False]):
+        before, pin = self.model["schedule", name] or (None, False)
+        way = self.pick(["hours", "pin", "page"])
+        if way == "hours":
             self.at.cli("schedule", name, hours)
+        elif way == "pin":
+            self.at.cli("schedule", name, "--pin" if (pin := not pin) else "--no-pin")
+            hours = before
         else:
             was = self.pick([{}, {"was": self.pick(list(HOURS))}])
             self.at.post("schedules", {"name": name, "hours": hours} | was)
-            assert self.model["schedule", name] == was.get("was")
-        self.model["schedule", name] = hours
+            assert before == was.get("was")
+        self.model["schedule", name] = hours, pin
+
+    @step(3, ASKED)
+    def set_pin(self):
+        (who, name), pin = self.someone(), self.pick(PINS)
+        sys.stdin = io.TextIOWrapper(io.BytesIO(pin.encode()))
+        self.at.cli("people", "set", name, "--pin")
+        if not self.model[who, "pin"]:
+            self.model[who, "pin entry"] = None
+        self.model[who, "pin"] = pin
+
+    @step(1, NEVER)
+    def remove_pin(self):
+        who, name = self.someone()
+        self.at.cli("people", "set", name, "--no-pin")
+        self.model[who, "pin"] = self.model[who, "pin entry"] = None
+
+    @step(4, ASKED)
+    def give_pin_entry(self):
+        who, name = self.someone()
+        self.at.cli("people", "set", name, "--pin-entry", "--id", self.rng.randrange(10, 99))
+        self.model[who, "pin entry"] = True
+
+    @step(4, ASKED)
+    def set_output(self):
+        (who, name), finger, output = self.someone(), self.pick(FINGERS), self.pick(["", *OUTPUTS])
+        self.at.cli("people", "set", name, "--output", f"{finger}={output}")
+        self.model[who, f"output {finger}"] = output or None
+
+    @step(3, ASKED)
+    def change_holiday(self):
+        if self.model["holiday", key := self.pick(HOLIDAYS)]:
+            self.at.cli("holiday", "delete", key)
+        else:
+            self.at.cli("holiday", "add", key)
+        self.model["holiday", key] = not self.model["holiday", key] or None
+
+    def some_door(self):
+        """Its name, and the options that name it."""
+        door = self.pick([self.model.door, *self.doors])
+        return door, [] if door == self.model.door else ["--door", door]
+
+    def some_scope(self):
+        if self.doors and self.pick([True, False]):
+            return "site", self.doors, ["--site"]
+        door, given = self.some_door()
+        return door, [door], given
+
+    @step(1, NEVER)
+    def lock_down(self):
+        scope, names, given = self.some_scope()
+        self.at.cli("door", "lockdown", *given, statuses=(0, 4))  # nobody confirms it here
+        self.model.suspend(scope, "lockdown", anew=True)
+        for door in filter(lambda door: self.model["hold", door], names):
+            self.model["hold", door] = None
+
+    @step(4, ASKED)
+    def return_to_normal(self):
+        scope, names, given = self.some_scope()
+        self.at.cli("door", "normal", *given)
+        assert scope == "site" or not self.model.suspended("site")
+        self.model.lift(scope, "lockdown")
+        for door in names:
+            self.model["hold", door] = None
+
+    @step(2, ASKED)
+    def hold(self):
+        door, given = self.some_door()
+        self.at.cli("door", "hold", "--for", "24h", *given)
+        assert not self.model.is_locked_down(door)
+        self.model["hold", door] = True
+
+    @step(2, ASKED)
+    def hold_on_schedule(self):
+        (door, given), schedule = self.some_door(), self.pick([None, *SCHEDULES])
+        order = ["--unattended", "--schedule", schedule] if schedule else ["--no-schedule"]
+        self.at.cli("door", "hold", *order, *given)
+        self.model["scheduled", door] = schedule
+
+    @step(1, NEVER)
+    def ask_for_pin(self):
+        door, given = self.some_door()
+        self.at.cli("door", "pin", "on", *given)
+        self.model.suspend(door, "pin", anew=True)
+
+    @step(3, ASKED)
+    def ask_for_no_pin(self):
+        door, given = self.some_door()
+        self.at.cli("door", "pin", "off", *given)
+        self.model.lift(door, "pin")
 
     @step(2, NEVER)
     def delete_rule(self):
@@ -443,6 +597,19 @@ class Run:
             for role in (f"role {finger}" for finger in FINGERS):
                 if self.model[who, role] == "duress" and not kept[who, role]:
                     kept[who, role] = self.at.cell((who, role))
+            if who in self.model.people():
+                kept[who, "pin"] = self.model[who, "pin"]
+                kept[who, "pin entry"] = kept[who, "pin entry"] and self.model[who, "pin entry"]
+                for finger in (one for one in FINGERS if kept[who, one]):
+                    chosen = who, f"output {finger}"
+                    kept[chosen] = self.model[chosen] or kept[chosen]
+        for name in (*product(["holiday"], HOLIDAYS), ("hold", ""), ("scheduled", "")):
+            kept[name] = self.model[name]
+        if kept["schedule", kept["scheduled", ""]] != self.model["schedule", kept["scheduled", ""]]:
+            kept["scheduled", ""] = None
+        kept.lift("", "lockdown", "pin")
+        for order in self.model.suspended(""):
+            kept.suspend("", order)
         self.at.model = kept
 
     @step(0.7, ASKED)
@@ -451,6 +618,8 @@ class Run:
         shutil.rmtree(self.at.location.folder)
         self.at.model = self.restore_with()[1]
         self.at.model.awaiting = bool(self.doors)
+        if not self.doors:
+            self.at.model["hold", ""] = None
 
     @step(2, NEVER)
     def damage_one_copy(self):
@@ -467,9 +636,7 @@ class Run:
 
     @step(3, NEVER)
     def damage_both_copies(self):
-        kind = self.pick(
-            ["person", "person", "finger", "group", "schedule", "directory", "catalogue"]
-        )
+        kind = self.pick(DAMAGED)
         with self.at.location.open() as store:
             name = self.pick(sorted(store.names(kind)) or self.refuse())
         damage(self.at.location, kind, name)
@@ -479,6 +646,9 @@ class Run:
         elif kind == "person":
             self.limit(name, dict.fromkeys(["from", "until", "schedule"], ""))
             self.limit(name, {f"role {finger}": "" for finger in FINGERS})
+            self.limit(
+                name, dict.fromkeys(["pin", "pin entry", *(f"output {f}" for f in FINGERS)], "")
+            )
             self.model.add(name, self.model[name, "name"])
             self.model.lift(name, "roster", "absence")
             self.model.suspend(name, "hand")
@@ -528,6 +698,9 @@ PREPARE = fpedge.admin.enrolment.prepare
 
 if __name__ == "__main__":
     logging.disable()  # of the damage that it does itself
+    fpedge.admin.pins.COST = 2
+    fpedge.store.clock.is_synchronised = lambda: True  # or no door could hold another
+    fpedge.admin.site_sync.pass_on_changes = lambda _: None
     Sample.read = cache(Sample.read)
     fpedge.admin.enrolment.prepare = lambda _, finger, samples, __: made(
         finger, int(min(samples)[0])

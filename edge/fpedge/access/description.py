@@ -35,7 +35,7 @@ def list_limits(person: Person) -> str:
         parts.append(f"on schedule {person.schedule}")
     parts += [f"{finger} for {role}" for finger, role in person.roles.items()]
     parts += [f"{finger} for {output}" for finger, output in person.outputs.items()]
-    if person.pin_entry:
+    if person.pin_entry and person.pin:
         parts.append("by number and PIN too")
     return ", ".join(parts) or "always"
 
@@ -52,7 +52,7 @@ def describe_access(person: Person, rules: Rules, now: Moment) -> str:
         parts.append(f"only {_hours(person.schedule, rules)}")
     more = [f"Their {finger} {ROLES[role]}." for finger, role in person.roles.items()]
     more += [f"Their {finger} opens {output}." for finger, output in person.outputs.items()]
-    if person.pin_entry:
+    if person.pin_entry and person.pin:
         more.append(f"They may type their number, {person.id}, and their PIN instead of a finger.")
     if not person.pin and any(asks_pin(person, group, rules) for group in groups):
         more.append("They have no PIN yet, so they are refused wherever one is asked for.")

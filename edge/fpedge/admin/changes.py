@@ -57,7 +57,7 @@ def changed(store: Repository, person: Person, changes: Changes, new_finger: str
         fields["outputs"] = {f: name for f, name in (person.outputs | chosen).items() if name}
     if changes.pin_entry is not UNSET:
         fields["pin_entry"] = changes.pin_entry
-    elif changes.pin is None:
+    elif changes.pin is None or (changes.pin and not person.pin):
         fields["pin_entry"] = False
     after = replace(person, **fields)
     if changes.pin_entry and not (after.pin and is_number(after.member_id)):

@@ -69,7 +69,7 @@ def hold(
     if not 1 <= seconds <= LONGEST_HOLD:
         raise InputError("a hold lasts from a second to 24 hours. For longer, hold on a schedule.")
     with location.open(write=True) as store:
-        door, output = _holdable(store, door, output)
+        output = _holdable(store, door := find_door(store, door), output)
         key, now, tick = doors.key_of(door), store.now, Tick.now()
         if doors.orders_of(store, key).lockdown:
             raise RefusedError("the door is locked down, so it cannot be held. End that first.")
@@ -175,8 +175,7 @@ def require_end(hours: str) -> None:
         )
 
 
-def _holdable(store: Repository, door: str | None, output: str) -> tuple[str, str]:
-    door = find_door(store, door)
+def _holdable(store: Repository, door: str, output: str) -> str:
     store.require_upgraded("a hold", door)
     output, key = find_output(store, output, door), doors.key_of(door)
     if not any(one.name == output and one.may_hold for one in doors.outputs_of(store, key)):
@@ -186,7 +185,7 @@ def _holdable(store: Repository, door: str | None, output: str) -> tuple[str, st
             "that is not can burn out. If its maker allows it, add `may_hold = true` to its "
             f"{table}, and restart the service."
         )
-    return door, output
+    return output
 
 
 def _scope(store: Repository, whole_site: bool, door: str | None) -> tuple[str, list[str]]:

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from fpedge.access.model import MAIN
 from fpedge.access.modes import NO_RELAY, Output
+from fpedge.door.display_texts import languages
 from fpedge.errors import InputError
 from fpedge.inference.backends import MOST_THREADS
 from fpedge_sensors.errors import ReaderError
@@ -105,7 +106,7 @@ class Page(Table, frozen=True):
     lan_address: str = "0.0.0.0"
     lan_port: Port = 8443
     lan_names: tuple[str, ...] = ()
-    language: Literal["en", "de", "fr", "es"] = "en"  # of the display
+    language: str = "en"  # of the display
 
 
 class Mqtt(Table, frozen=True):
@@ -256,6 +257,8 @@ def _check_door(config: Config) -> None:
     bell, keypad, contact = config.bell, config.keypad, config.contact
     if bell and not (bell.gpio is not None or bell.display or bell.unknown_finger):
         raise ValueError("`bell` needs `bell.gpio`, `bell.display` or `bell.unknown_finger`")
+    if config.page.language != "en" and config.page.language not in languages():
+        raise ValueError(f"`page.language` must be one of: {', '.join(languages())}")
     if config.chime and not bell:
         raise ValueError("`chime` needs a `bell`")
     if keypad and not (keypad.device or keypad.display):

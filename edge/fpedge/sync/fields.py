@@ -97,7 +97,7 @@ def person_in(key: str, items: Sequence[Item], name: str | None) -> Person | Non
         unreadable=tuple(problems),
         outputs=under(OUTPUT),
         pin=fields.get(PIN),
-        pin_entry=PIN_ENTRY in fields and PIN in fields,
+        pin_entry=PIN_ENTRY in fields,
     )
 
 
