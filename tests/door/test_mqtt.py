@@ -47,8 +47,12 @@ def test_discovery_events_and_health(cli, hand, broker):
             door.touch(hand(number))
         door.sockets[0].unplug()
         eventually(lambda: json.loads(client.latest(f"{BASE}/reader_0"))["state"] == "ON")
-        (declared,) = (m for m in client.heard if m.topic.startswith("homeassistant/event/"))
-        assert json.loads(declared.payload)["event_types"] == [*get_args(DoorEvent), "idle"]
+        (declared,) = (m for m in client.heard if m.topic.endswith("front_access/config"))
+        assert json.loads(declared.payload)["event_types"] == [
+            *get_args(DoorEvent),
+            "output_opened",
+            "idle",
+        ]
         types = {"opened", "signal", "duress", "denied", "unknown", "paused", "held_open", "fault"}
         eventually(lambda: {event["event_type"] for event in client.events()} >= types)
         opened = next(event for event in client.events() if event["event_type"] == "opened")
@@ -59,7 +63,11 @@ def test_discovery_events_and_health(cli, hand, broker):
         time.sleep(0.2)
     assert late.events() == []
     configs = [message for message in late.heard if message.topic.startswith("homeassistant/")]
-    assert sorted(m.topic.split("/")[1] for m in configs) == ["binary_sensor"] * 4 + ["event"]
+    assert sorted(m.topic.split("/")[1] for m in configs) == ["binary_sensor"] * 4 + [
+        "event",
+        "sensor",
+        "sensor",
+    ]
     for message in configs:
         entity = json.loads(message.payload)
         assert re.fullmatch(rf"homeassistant/\w+/{entity['unique_id']}/config", message.topic)
@@ -70,7 +78,64 @@ def test_discovery_events_and_health(cli, hand, broker):
             assert "availability_topic" not in entity
         else:
             assert late.latest(entity["availability_topic"])
-            assert late.latest(entity["state_topic"])
+            is_kept = bool(late.latest(entity["state_topic"]))
+            assert is_kept != name.endswith("last_person")
+
+
+def test_locks_modes_the_bell_and_alarms(cli, hand, broker):
+    def state(topic, field="state"):
+        return json.loads(client.latest(f"{BASE}/{topic}") or "{}").get(field)
+
+    def ask(topic, payload, until):
+        client.publish(f"{BASE}/{topic}", payload)
+        eventually(until)
+
+    pins = '[relay]\ngpio = 23\nactive = "high"\nmay_hold = true\n[bell]\nunknown_finger = true\n'
+    garage = '[[output]]\nname = "garage"\ngpio = 27\nactive = "high"\nseconds = 30\n'
+    allowed = settings(broker, 'tls = false\nusername = "a"\npassword = "b"\nallow_open = true')
+    with broker.watched() as client:
+        with running_door(allowed + pins + garage) as door:
+            online(client)
+            ask(
+                "lock/garage/set",
+                "UNLOCK",
+                lambda: client.latest(f"{BASE}/lock/garage") == "UNLOCKED",
+            )
+            ask("lock/garage/set", "LOCK", lambda: door.pin(27).levels == "010")
+            ask("mode/set", "held", lambda: state("mode", "mode") == "held" and door.pin(23).state)
+            ask("lock/main/set", "LOCK", lambda: state("mode", "mode") == "normal")
+            ask("mode/set", "lockdown", lambda: state("mode", "mode") == "lockdown")
+            for said in ("open", "PRESS"), ("lock/main/set", "LOCK"), ("mode/set", "held"):
+                client.publish(f"{BASE}/{said[0]}", said[1])
+            eventually(
+                lambda: sum("locked down" in (e["detail"] or "") for e in client.events()) == 2
+            )
+            assert (door.service.controller.mode, door.pin(23).levels) == ("lockdown", "010")
+            ask("mode/set", "normal", lambda: state("mode", "mode") == "normal")
+            types = [event["event_type"] for event in client.events()]
+            assert ("output_opened" in types, "opened" in types) == (True, False)
+
+            door.touch(hand(STRANGER)), door.touch(hand(DURESS))
+            eventually(lambda: state("person", "user") == "ann/#+" and state("alarm") == "ON")
+            assert state("bell", "event_type") in ("ring", "idle")
+            ask("clear", "PRESS", lambda: state("alarm") == "OFF")
+            cli("people", "erase", "ann/#+")
+            eventually(lambda: state("person", "user") is None)
+        client.publish(f"{BASE}/mode/set", "held", retain=True)
+
+        with running_door(settings(broker) + pins) as door:
+            withdrawn = "lock/fpedge_front_lock_garage", "select/fpedge_front_mode"
+            eventually(
+                lambda: not any(client.latest(f"homeassistant/{e}/config") for e in withdrawn)
+            )
+            online(client)
+            (
+                client.publish(f"{BASE}/mode/set", "held"),
+                client.publish(f"{BASE}/lock/main/set", "UNLOCK"),
+            )
+            door.touch(hand(STRANGER))
+            eventually(lambda: client.events()[-1]["event_type"] in ("unknown", "bell"))
+            assert door.pin(23).levels == "0"
 
 
 def test_the_last_event_is_always_idle(hand, broker, monkeypatch):

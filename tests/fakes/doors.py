@@ -105,7 +105,7 @@ class Door:
 
 
 @contextmanager
-def running_door(settings="", sockets=None, page=False):
+def running_door(settings="", sockets=None, page=False, folder=None):
     with ExitStack() as stack:
         if sockets is None:
             stack.callback((sockets := [Socket()])[0].unplug)
@@ -114,7 +114,7 @@ def running_door(settings="", sockets=None, page=False):
         Path("door.toml").write_text(settings)
         config, board = load_config(Path("door.toml")), Board()
         outputs = stack.enter_context(closing(Outputs(config)))
-        service = Service(usual_location(), outputs, open_reader)
+        service = Service(usual_location(folder), outputs, open_reader)
         pages = stack.enter_context(closing(Pages(service))) if page else None
         door, started = Door(service, sockets, pages and pages.address, board), []
         (thread := Thread(target=service.run, args=(lambda: started.append(1),))).start()

@@ -145,11 +145,11 @@ class Cable:
             sink.shutdown(socket.SHUT_RDWR)
 
 
-def found_site(founder, *others):
+def found_site(founder, *others, desk=False):
     """Doors that are named as their folders are, and in step, with no broker."""
     broker, keys = Broker("localhost", 0, False), [Secrets.fresh() for _ in others]
     with founder.open(write=True) as store:
-        member_changes.found(store, founder.folder.name, False, broker)
+        member_changes.found(store, founder.folder.name, desk, broker)
         for location, own in zip(others, keys, strict=True):
             member_changes.admit(store, own.member(location.folder.name), PROTOCOL)
         first = Membership.required(store)

@@ -53,8 +53,26 @@ def test_changes_cross_both_ways_and_nobody_gains_or_loses(site, finger):
     assert "Ann" not in [row["user"] for row in back.run("list")]
 
 
-def test_a_start_date_waits_for_the_last_door(site):
-    desk, _, back = site
+def test_a_rule_that_a_released_door_would_ignore_waits_for_it(site, cli, monkeypatch):
+    desk, front, back = site
+    monkeypatch.setattr("fpedge.cli.location.catch_up", lambda _: None)
+    for rule in (
+        "door lockdown",
+        "door lockdown --door back",
+        "door pin on --door back",
+        "door hold --for 1m --door back",
+        "holiday add 2999-01-01",
+        "group porters --pin",
+        "schedule feasts holidays",
+        "schedule guarded daily --pin",
+        "people set ann --output right-index=main",
+    ):
+        assert "back would not enforce" in cli("--store", desk.name, *rule.split()).err
+    eventually(
+        lambda: not {row["name"]: row for row in desk.run("site", status=4)}["front"]["upgrade"]
+    )
+    desk.run("door", "pin", "on", "--door", "front")
+    eventually(lambda: front.run("door")[0]["pin"])
     limit = "people", "set", "ann", "--from", "2999-01-01"
     assert "back would not enforce it" in desk.run(*limit, status=4)[0]["error"]
     back.environment = {}

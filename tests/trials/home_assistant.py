@@ -92,8 +92,10 @@ class HomeAssistant:
         finally:
             self._process.kill()
 
-    def states(self, press=None):
-        print(json.dumps(press), file=self._process.stdin, flush=True)
+    def states(self, action=None, entity=None, **data):
+        """Every entity's, after any action."""
+        call = action and [entity.split(".")[0], action, {"entity_id": entity, **data}]
+        print(json.dumps(call), file=self._process.stdin, flush=True)
         return json.loads(self._process.stdout.readline())
 
     def wait_until(self, condition):
@@ -121,7 +123,8 @@ class Door:
             f'name = "{name}"\ntrust_clock = true\n[page]\nenabled = false\n'
             f'[[reader]]\nspec = "{self.reader.path}"\n'
             f'[mqtt]\nhost = "127.0.0.1"\nport = {broker.port}\ntls = false\nallow_open = true\n'
-            f'username = "door"\npassword = "secret"\n' + (f'id = "{id}"' if id else "")
+            f'username = "door"\npassword = "secret"\n'
+            + (f'id = "{id}"\n[bell]\nunknown_finger = true' if id else "")
         )
         for number, options in ((ANN, []), (DURESS, ["-f", "left-ring", "--role", "duress"])):
             files = [self.folder / f"{n}.png" for n in range(4)]
@@ -170,7 +173,9 @@ def check(what, found, expected):
 
 
 def buttons(states, available=True):
-    found = {name: one["state"] for name, one in states.items() if name.startswith("button.")}
+    found = {
+        name: one["state"] for name, one in states.items() if re.match(r"button\..*_open", name)
+    }
     return sorted(name for name, state in found.items() if (state != "unavailable") == available)
 
 
@@ -185,7 +190,46 @@ def wait_for_idle(entity="event.front_access"):
 def try_discovery():
     names = {name for name in hass.states() if ".front_" in name and "automation." not in name}
     sensors = {f"binary_sensor.front_{name}" for name in ("reader_0", "problem", "alarm")}
-    check("entity ids", names, {"event.front_access", "button.front_open", *sensors})
+    others = "button.front_clear_alarms", "event.front_bell", "sensor.front_last_person"
+    modes = "lock.front_lock", "select.front_mode", "sensor.front_mode"
+    expected = {"event.front_access", "button.front_open", *sensors, *others, *modes}
+    check("entity ids", names, expected)
+
+
+def shows(**states):
+    """Wait until the front door's entities, such as lock__lock, have those states."""
+    wanted = {name.replace("__", ".front_"): state for name, state in states.items()}
+    hass.wait_until(lambda now: all(now[name]["state"] == state for name, state in wanted.items()))
+
+
+def try_modes():
+    shows(lock__lock="locked", select__mode="normal")
+    hass.states("unlock", "lock.front_lock")
+    shows(lock__lock="unlocked"), shows(lock__lock="locked")
+    hass.states("select_option", "select.front_mode", option="held")
+    shows(lock__lock="unlocked", select__mode="held", sensor__mode="held")
+    hass.states("lock", "lock.front_lock")
+    shows(lock__lock="locked", select__mode="normal")
+    hass.states("select_option", "select.front_mode", option="lockdown")
+    shows(select__mode="lockdown", sensor__mode="lockdown")
+    opened = front.events["opened"]
+    hass.states("unlock", "lock.front_lock"), hass.states("press", "button.front_open")
+    hass.states("select_option", "select.front_mode", option="held")
+    front.touch(ANN, "denied")
+    shows(lock__lock="locked", select__mode="lockdown")
+    check("openings in a lockdown", front.events["opened"], opened)
+    hass.states("select_option", "select.front_mode", option="normal")
+    shows(select__mode="normal")
+    front.touch(STRANGER, "bell")
+    hass.wait_until(lambda states: states["event.front_bell"]["attributes"]["event_type"] == "ring")
+    hass.fired()
+
+
+def try_alarm():
+    """Duress was raised before the restart, and only the button clears it."""
+    shows(binary_sensor__alarm="on", sensor__last_person="ann")
+    hass.states("press", "button.front_clear_alarms")
+    shows(binary_sensor__alarm="off")
 
 
 def try_buttons():
@@ -193,7 +237,7 @@ def try_buttons():
     opened = {}
     for button in buttons(hass.states()):
         before = [door.events["opened"] for door in doors]
-        hass.states(press=button)
+        hass.states("press", button)
         time.sleep(SETTLE)
         now = zip(doors, before, strict=True)
         opened[button] = [d.folder.name for d, n in now for _ in range(d.events["opened"] - n)]
@@ -266,6 +310,7 @@ with ExitStack() as stack:
     for door in extra:
         door.stop()
     doors = [front, old]
+    try_modes()
 
     restarts = {
         "door stopped": doors_restarted(),
@@ -276,6 +321,7 @@ with ExitStack() as stack:
     firings, repeats = try_events("at first"), {}
     for name, restart in restarts.items():
         repeats[name] = counts = try_restart(name, restart)
+        try_alarm()
         check(f"firings after the restart, {name}", counts["documented"], 0)
         check(f"the state trigger's firings, {name}", counts["state trigger"], 0)
         check(f"the released door repeats its event, {name}", counts["released"] > 0, True)

@@ -71,8 +71,8 @@ async def serve():
     hass = await started()
     print(json.dumps(__version__), flush=True)
     while line := await hass.async_add_executor_job(sys.stdin.readline):
-        if button := json.loads(line):
-            await hass.services.async_call("button", "press", {"entity_id": button}, blocking=True)
+        if call := json.loads(line):
+            await hass.services.async_call(*call, blocking=True)
         await hass.async_block_till_done()
         states = {one.entity_id: json.loads(one.as_dict_json) for one in hass.states.async_all()}
         print(json.dumps(states), flush=True)
