@@ -236,5 +236,5 @@ def test_duress_outlasts_a_restart_and_stays_raised_until_it_is_cleared(cli, han
     with running_door(settings(broker)), broker.watched() as late:
         eventually(lambda: alarm(late) == "ON")
         assert "ann" not in late.latest(f"{BASE}/alarm")
-        assert "Cleared the alarm of ann" in cli("alarm", "--clear").out
+        assert "Cleared. Duress: ann" in cli("alarm", "--clear").out
         eventually(lambda: alarm(late) == "OFF")

@@ -139,7 +139,7 @@ def test_with_no_keypad_the_owner_is_told(cli, hand):
     cli("door", "pin", "on")
     with running_door() as door:
         assert door.touch(hand(ANN)) == "denied"
-        assert "[keypad]" in door.problem("keypad")
+        assert "[keypad]" in door.problem("PINs")
 
 
 def test_guessing_is_paused_by_person_and_by_door_across_restarts(cli, typing, hand, monkeypatch):

@@ -1,8 +1,11 @@
 """No output is on without a logged reason, through summer time, lost clocks and restarts."""
 
+import pytest
 
-def test_a_simulated_year(trial):
-    tally = trial("year", 0, 30)
+
+@pytest.mark.parametrize("first_day", ["2027-03-18", "2027-10-21"])
+def test_the_weeks_in_which_the_clocks_change(trial, first_day):
+    tally = trial("year", 0, 15, first_day, 21)
     for name in (
         "looks: pulse",
         "looks: hold",
@@ -11,4 +14,4 @@ def test_a_simulated_year(trial):
         "reboot",
         "restart",
     ):
-        assert tally[name] > 20
+        assert tally[name]

@@ -55,6 +55,7 @@ def test_changes_cross_both_ways_and_nobody_gains_or_loses(site, finger):
 
 def test_a_rule_that_a_released_door_would_ignore_waits_for_it(site, cli, monkeypatch):
     desk, front, back = site
+    eventually(lambda: sum(row["upgrade"] for row in desk.run("site", status=4)) == 1)
     monkeypatch.setattr("fpedge.cli.location.catch_up", lambda _: None)
     for rule in (
         "door lockdown",
@@ -68,9 +69,6 @@ def test_a_rule_that_a_released_door_would_ignore_waits_for_it(site, cli, monkey
         "people set ann --output right-index=main",
     ):
         assert "back would not enforce" in cli("--store", desk.name, *rule.split()).err
-    eventually(
-        lambda: not {row["name"]: row for row in desk.run("site", status=4)}["front"]["upgrade"]
-    )
     desk.run("door", "pin", "on", "--door", "front")
     eventually(lambda: front.run("door")[0]["pin"])
     limit = "people", "set", "ann", "--from", "2999-01-01"

@@ -2,7 +2,7 @@
 
     PYTHONPATH=tests python -m trials.lockdown DOORS PEOPLE
 
-Each door is a service of its own, on one Mosquitto. A time runs from starting `fpedge door lockdown`
+Each door is a service of its own, on one Mosquitto. A time runs from starting the command
 until the last service has printed that it is locked down.
 """
 

@@ -1,11 +1,11 @@
 """A door's year, in simulated time: no output may be on without a logged reason that still holds.
 
-    PYTHONPATH=tests python -m trials.year SEED MINUTES
+    PYTHONPATH=tests python -m trials.year SEED MINUTES [FIRST_DAY DAYS]
 
 The real service, store and commands run under a simulated clock in Berlin's zone, with no reader
-and no threads. The outputs are looked at every MINUTES, and around everything that happens: fingers,
-orders, holidays, restarts, kills, and reboots that lose the clock. A model that goes by the true
-time, and shares no code with fpedge, says what may be on.
+and no threads. The outputs are looked at every MINUTES, and around all that happens: fingers,
+orders, holidays, kills, and reboots that lose the clock. A model that goes by the true time, and
+shares no code with fpedge, says what must be on.
 """
 
 import json
@@ -33,7 +33,9 @@ from fpedge.fingerprints.verifier import Verdict
 from fpedge.store import Location, Record, clock, log
 
 ZONE = ZoneInfo("Europe/Berlin")
-START, END = (datetime(year, 1, 1, tzinfo=ZONE).timestamp() for year in (2027, 2028))
+FIRST_DAY, DAYS = sys.argv[3:] or ("2027-01-01", 365)
+START = datetime.fromisoformat(FIRST_DAY).replace(tzinfo=ZONE).timestamp()
+END = START + int(DAYS) * 86400
 PULSE = 5
 RELAY = {"active": "high", "seconds": PULSE, "may_hold": True}
 CONFIG = Config(
@@ -269,7 +271,7 @@ class Year:
         while world.now < END:
             due = world.now + self.rng.expovariate(sum(a_day.values()) / 86400)
             while (world.now // step + 1) * step < due:
-                world.now = (world.now // step + 1) * step
+                world.now = (world.now // step + 1) * step + 0.001  # counted time is rounded
                 self.look()
                 self.model.is_unsure &= not self.model.knows_time or any(
                     map(self.model.in_hours, HOURS)

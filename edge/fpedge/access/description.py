@@ -54,6 +54,8 @@ def describe_access(person: Person, rules: Rules, now: Moment) -> str:
     more += [f"Their {finger} opens {output}." for finger, output in person.outputs.items()]
     if person.pin_entry and person.pin:
         more.append(f"They may type their number, {person.id}, and their PIN instead of a finger.")
+    if EVERYWHERE in person.groups and any(own.pin for own in groups_of(person, rules.groups)):
+        more.append(f"No group of theirs can ask for a PIN while they are in {EVERYWHERE} too.")
     if not person.pin and any(asks_pin(person, group, rules) for group in groups):
         more.append("They have no PIN yet, so they are refused wherever one is asked for.")
     sentence = f"{person.name} may enter {', '.join(parts + _dates(person))}."

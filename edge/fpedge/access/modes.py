@@ -131,6 +131,11 @@ def never_ends(hours: str) -> bool:
     return weekly_minutes(hours) == WHOLE_WEEK
 
 
+def is_cancelled(orders: Orders, output: str, now: Moment) -> bool:
+    token, until = orders.cancelled.get(output, (None, now.time))
+    return token == orders.scheduled[output].token and now.time < until
+
+
 def _is_scheduled(orders: Orders, output: str, now: Moment) -> bool:
     hold = orders.scheduled.get(output)
     schedule = orders.rules.schedules.get(hold.schedule.casefold()) if hold else None
@@ -138,7 +143,6 @@ def _is_scheduled(orders: Orders, output: str, now: Moment) -> bool:
         return False
     if not hold.unattended and orders.arrivals.get(output) != now.time.date():
         return False
-    token, until = orders.cancelled.get(output, (None, now.time))
-    if token == hold.token and now.time < until:
+    if is_cancelled(orders, output, now):
         return False
     return covers(schedule.hours, orders.rules.holidays, now.time)

@@ -60,7 +60,8 @@ def changed(store: Repository, person: Person, changes: Changes, new_finger: str
     elif changes.pin is None or (changes.pin and not person.pin):
         fields["pin_entry"] = False
     after = replace(person, **fields)
-    if changes.pin_entry and not (after.pin and is_number(after.member_id)):
+    is_at_stake = changes.pin_entry or (after.pin_entry and after.member_id != person.member_id)
+    if is_at_stake and not (after.pin and is_number(after.member_id)):
         raise InputError(
             f"to enter with no finger, {after.name} needs a PIN and an id of up to "
             f"{LONGEST} digits. Give them both.",

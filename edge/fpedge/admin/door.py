@@ -36,9 +36,7 @@ __all__ = [
 ]
 
 UNITS = {"h": 3600, "m": 60, "s": 1}
-_PART = re.compile(
-    r"(\d{1,6}(?:\.\d{1,3})?) ?(h|m|s)(?:ours?|r|in(?:utes?)?|ec(?:onds?)?)? ?", re.A
-)
+_PART = re.compile(r"(\d{1,6}(?:\.\d{1,3})?) ?(h|m|s)(?:(?:our|r|in|inute|ec|econd)s?)? ?", re.A)
 
 
 def parse_duration(text: str) -> float:

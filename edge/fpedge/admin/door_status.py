@@ -6,7 +6,7 @@ from typing import Any
 
 from fpedge.access.dates import describe_time, iso
 from fpedge.access.model import MAIN
-from fpedge.access.modes import Mode, Orders, end_of, held_outputs, mode_of
+from fpedge.access.modes import Mode, Orders, end_of, held_outputs, is_cancelled, mode_of
 from fpedge.store import Repository, doors
 from fpedge.store.clock import Tick
 from fpedge.store.settings import STANDING
@@ -18,6 +18,7 @@ class DoorStatus:
     mode: Mode
     orders: Orders
     held: dict[str, tuple[datetime, str]]  # by output: until when, and by whom
+    cancelled: list[str]  # outputs whose schedule is set aside for its present hours
     asks_pin: bool
     unconfirmed: list[str]  # the doors that are not known to have its lockdown yet
     is_here: bool  # it is this store's own
@@ -67,7 +68,9 @@ class DoorStatus:
         for output, hold in self.orders.scheduled.items():
             which = "It" if output == MAIN else f"The output {output}"
             when = "whether or not anyone has come" if hold.unattended else "once someone has come"
-            lines.append(f"{which} stands open on schedule {hold.schedule}, {when}.")
+            if output in self.cancelled:
+                when += ", but not again until its next hours"
+            lines.append(f"{which} is held on schedule {hold.schedule}, {when}.")
         if self.asks_pin:
             lines.append("It asks for a PIN after each finger.")
         return " ".join(lines)
@@ -90,6 +93,7 @@ def status_of(store: Repository, door: str) -> DoorStatus:
         output: (end_of(hold, orders.rules, now, tick), hold.reason)
         for output, hold in held_outputs(orders, now, tick).items()
     }
+    cancelled = [output for output in orders.scheduled if is_cancelled(orders, output, now)]
     unconfirmed = []
     if orders.lockdown and store.setting(STANDING).in_site:
         from fpedge.sync.confirmations import without_lockdown
@@ -98,4 +102,4 @@ def status_of(store: Repository, door: str) -> DoorStatus:
     mode = mode_of(bool(orders.lockdown), held)
     is_here = key == doors.own_key(store)
     asks_pin, is_desk = doors.asks_pin(store, key), is_here and store.setting(STANDING).desk
-    return DoorStatus(door, mode, orders, held, asks_pin, unconfirmed, is_here, is_desk)
+    return DoorStatus(door, mode, orders, held, cancelled, asks_pin, unconfirmed, is_here, is_desk)

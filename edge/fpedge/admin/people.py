@@ -11,7 +11,7 @@ from fpedge.access.description import describe_access
 from fpedge.access.model import Person
 from fpedge.admin.changes import Changes, changed, new_person, not_enrolled
 from fpedge.errors import ConflictError
-from fpedge.store import Location, Record, Repository, log
+from fpedge.store import Location, Record, Repository, doors, log
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,14 @@ def record_fields(person: Person, record: Record) -> dict[str, Any]:
 
 def profiles(store: Repository, people: Iterable[Person]) -> list[Profile]:
     people, rules, found = list(people), store.rules(), []
+    door_asks_pin = doors.asks_pin(store, doors.own_key(store))
     seen = log.last_seen(store, [person.key for person in people])
     for person in people:
         fingers, access = store.fingers_of(person.key), describe_access(person, rules, store.now)
         if not (fingers or person.pin_entry):
             access += " They have no finger enrolled."
+        if door_asks_pin:
+            access += f" This door asks for a PIN{'' if person.pin else ', and they have none'}."
         found.append(Profile(person, fingers, seen.get(person.key), access))
     return found
 

@@ -7,10 +7,9 @@ import click
 
 from fpedge.access.model import MAIN
 from fpedge.access.names import clean_name
-from fpedge.cli.location import chosen_location
+from fpedge.cli.location import chosen_config, chosen_location, chosen_paths
 from fpedge.cli.options import checked_by, config_option, json_option, store_option
 from fpedge.cli.output import Output, Status
-from fpedge.cli.outputs import learn_outputs
 
 if TYPE_CHECKING:
     from fpedge.admin.door import DoorStatus
@@ -57,20 +56,9 @@ def _command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Co
 def open_once(out: Output, name: str | None, output: str) -> None:
     """Open once, as for a courier. In a lockdown it exits 4."""
     from fpedge.access.model import name_in_a_sentence
-    from fpedge.admin.places import find_door
-    from fpedge.door.command_socket import open_door
-    from fpedge.errors import require_extra
-    from fpedge.store.settings import STANDING
+    from fpedge.door.requests import open_any_door
 
-    location = chosen_location()
-    name, own = location.read(lambda store: (find_door(store, name), store.setting(STANDING).door))
-    if name == own:
-        open_door(location, output)
-    else:
-        require_extra("door", "a site", "paho")
-        from fpedge.sync.operations import open_remotely
-
-        open_remotely(location, name, output)
+    name = open_any_door(chosen_location(), output, name)
     fields = {"result": "opened", "door": name or None, "output": output.casefold()}
     out.result(fields, f"Opened {name_in_a_sentence(name, output.casefold())}.")
 
@@ -95,12 +83,13 @@ def hold(
 ) -> None:
     """Hold the door open for a time, or in a schedule's hours once someone has come that day."""
     from fpedge.admin import door as admin
+    from fpedge.door.requests import learn_outputs
 
     if (seconds is not None) + bool(schedule) + no_schedule != 1 or unattended > bool(schedule):
         raise click.UsageError(
             "Give one of --for, --schedule and --no-schedule. --unattended is for --schedule."
         )
-    learn_outputs(location := _location())
+    learn_outputs(location := _location(), chosen_paths())
     if seconds is None:
         _report(out, admin.hold_on_schedule(location, schedule, unattended, output, name))
     else:
@@ -140,11 +129,14 @@ def normal(out: Output, name: str | None, whole_site: bool) -> None:
 
 @_command()
 @click.argument("wanted", type=click.Choice(["on", "off"]))
+@config_option
 def pin(out: Output, name: str | None, wanted: str) -> None:
     """Have the door ask everyone for their PIN after their finger, or stop that."""
     from fpedge.admin import door as admin
 
-    _report(out, admin.ask_for_pin(location := _location(), wanted == "on", name))
+    _report(out, status := admin.ask_for_pin(location := _location(), wanted == "on", name))
+    if wanted == "on" and status.is_here and not chosen_config().keypad:
+        out.warn("the settings have no `[keypad]`, so nobody can type one at the door. Add it.")
     if wanted == "on" and (count := admin.count_without_pin(location)):
         out.warn(f"{count} person(s) have no PIN, and are refused there. See `people set --pin`.")
 
@@ -168,5 +160,6 @@ def _report(out: Output, status: DoorStatus) -> None:
     from fpedge.door.command_socket import service_status
 
     out.result(status.fields(), status.describe())
-    if status.mode == "held" and status.is_here and not service_status(chosen_location().folder):
-        out.warn("no service is running, so no lock moves. Start `fpedge serve`.")
+    needs_service = status.mode != "normal" and status.is_here and not status.is_desk
+    if needs_service and not service_status(folder := chosen_location().folder):
+        out.warn(f"no service is running on {folder}, so no lock moves. Start `fpedge serve`.")

@@ -4,10 +4,9 @@ import click
 
 from fpedge.access.names import clean_name
 from fpedge.cli.limit_options import any_hour_option, schedule_option
-from fpedge.cli.location import chosen_location
+from fpedge.cli.location import chosen_location, chosen_paths
 from fpedge.cli.options import checked_by, json_option, store_option
 from fpedge.cli.output import Output, table
-from fpedge.cli.outputs import learn_outputs
 
 pin_option = click.option("--pin/--no-pin", default=None, help="Ask for a PIN after the finger.")
 
@@ -101,7 +100,9 @@ def group(
         asks, passes = (UNSET if flag is None else flag for flag in (pin, lockdown))
         location = chosen_location(create=True)
         if doors:
-            learn_outputs(location)
+            from fpedge.door.requests import learn_outputs
+
+            learn_outputs(location, chosen_paths())
         effects = set_group(location, name, own, schedule if when else UNSET, asks, passes)
     with chosen_location().open() as store:
         found = store.rules().groups.values()

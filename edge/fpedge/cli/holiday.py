@@ -49,7 +49,9 @@ def add(out: Output, dates: tuple[str, ...], name: str) -> None:
         wanted = parse_holiday(" ".join(dates), name)
     except InputError as error:
         raise click.BadParameter(str(error)) from error
-    add_holidays(chosen_location(create=True), [wanted])
+    add_holidays(location := chosen_location(create=True), [wanted])
+    if wanted.last < location.read(lambda store: store.now.time.date()):
+        out.warn(f"{wanted.key} is in the past, so it shuts nothing. Check the year.")
     _show(out, [wanted], "")
     out.text("Schedules are shut then, unless their hours name `holidays`.")
 
@@ -78,7 +80,7 @@ def import_calendar(out: Output, file: Path, dry_run: bool) -> None:
             f"Repeating events are written out until {calendar.until}. Import it again by then."
         )
     for reason in calendar.left_out:
-        out.warn(f"left out: {reason}")
+        out.warn(reason)
 
 
 @holiday.command()

@@ -8,10 +8,9 @@ import click
 
 from fpedge.access.names import clean_name
 from fpedge.cli.limit_options import ROLES, change_options, changes_in, options
-from fpedge.cli.location import chosen_location
+from fpedge.cli.location import chosen_location, chosen_paths
 from fpedge.cli.options import PATH, checked_by, json_option, name_argument, store_option
 from fpedge.cli.output import Output, table
-from fpedge.cli.outputs import learn_outputs
 from fpedge.cli.pin_input import read_pin
 from fpedge.cli.roster import import_roster
 from fpedge.errors import InputError
@@ -138,7 +137,9 @@ def set_limits(out: Output, /, name: str, **given: Any) -> None:
     if changes == Changes() or len(asked) > len(changes.roles):
         raise click.UsageError("Give something to change, and not its opposite too.")
     if changes.outputs:
-        learn_outputs(chosen_location())
+        from fpedge.door.requests import learn_outputs
+
+        learn_outputs(chosen_location(), chosen_paths())
     _report(out, change_person(chosen_location(), name, changes))
 
 

@@ -78,9 +78,12 @@ def verify(
     spec: str | None,
 ) -> Status:
     """Say whose finger each of IMAGES shows, or is on the reader. Exits 0 only if all match."""
-    from fpedge.access.events import Kind
-    from fpedge.door.decider import Decider
-    from fpedge.door.recorder import Recorder
+    from fpedge.inference.loading import loading_meanwhile
+
+    with loading_meanwhile():
+        from fpedge.access.events import Kind
+        from fpedge.door.decider import Decider
+        from fpedge.door.recorder import Recorder
 
     require_files_for(dpi, images)
     recorder = Recorder(location := chosen_location())

@@ -50,7 +50,7 @@ class PinCheck:
         kept = person.pin if person and person.pin else NOBODYS
         counts = {way: (OF_A_DOOR, "")}
         if person:
-            counts[person.key] = OF_A_PERSON, kept.partition(":")[0][:8]
+            counts[own := f"{way} of {person.key}"] = OF_A_PERSON, kept.partition(":")[0][:8]
         with self._mutex:
             held = {name: self._guesses(name, salt) for name, (_, salt) in counts.items()}
 
@@ -60,8 +60,8 @@ class PinCheck:
             if seconds := seconds_left():
                 return Checked(False, False, seconds)
             if is_pin(kept, typed) and person:
-                if held[person.key].count:
-                    self._keep(person.key, Guesses())
+                if held[own].count:
+                    self._keep(own, Guesses())
                 return Checked(True, True, 0)
             for name, (allowance, _) in counts.items():
                 held[name] = held[name].and_another(allowance)

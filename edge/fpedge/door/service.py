@@ -50,7 +50,8 @@ class Service:
         self.config: Config = outputs.config
         self.location, self._connect = replace(location, actor="the service"), connect
         self.health, self.stopping = Health(), False
-        has_keypad, has_bell = bool(self.config.keypad), bool(self.config.bell)
+        bell, has_keypad = self.config.bell, bool(self.config.keypad)
+        has_bell = bool(bell and (bell.display or bell.gpio is not None))
         self.display = display.Display(self.config.page.language, has_keypad, has_bell)
         self.listeners: list[Callable[[Event], None]] = [
             Hooks(self.config.command, self.health.report).tell
@@ -160,7 +161,7 @@ class Service:
     def _decide(self, touch: Touch) -> Attempt | None:
         attempt = touch.decide()
         if attempt and attempt.pending and not self.config.keypad:
-            self.health.report("keypad", NO_KEYPAD)
+            self.health.report("PINs", NO_KEYPAD)
             return self._decider.enter_pin(attempt, None)
         # A poor touch may be the same person's, who is still to type.
         if not attempt or attempt.outcome != "retry":
@@ -194,6 +195,7 @@ class Service:
             self._act(attempt)
         if (attempt := attempt or early) and attempt.outcome == "opened":
             self.controller.modes.note_arrival(attempt.output)
+            self.health.report("PINs", None)
         self.housekeeping.wake.set()
         return attempt
 

@@ -94,7 +94,9 @@ class Contents(Entries):
         self.directory.set(key, None)
         self.drop(PERSON, key)
         with suppress(LostError):
-            self.drop(settings.FAILURES, key)
+            for name in self.names(settings.FAILURES):
+                if name.endswith(f" of {key}"):  # their wrong PINs
+                    self.drop(settings.FAILURES, name)
 
     def rules(self) -> Rules:
         holidays = self.restrictions(HOLIDAY)

@@ -82,7 +82,7 @@ class Location:
                 _remember_damage(store)
                 store.commit(patience)
                 self.committed.update(store.changed_kinds())
-            store.release()
+            store.drop_cycles()
         if write:
             logger.debug("committed %s", ", ".join(sorted(store.changed_kinds())) or "nothing")
         _report_damage(store, write)
@@ -116,7 +116,7 @@ class Location:
                     if not torn or time.monotonic() > deadline:
                         raise
             time.sleep(POLL_SECONDS)
-        store.release()
+        store.drop_cycles()
         if store.faults and not is_changing():
             _report_damage(store, mended=False)
         return result

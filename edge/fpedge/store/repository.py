@@ -63,7 +63,7 @@ class Repository(Contents):
         for name in ("directory", "lost", "now", "site"):
             vars(self).pop(name, None)
 
-    def release(self) -> None:
+    def drop_cycles(self) -> None:
         """Let go of what refers back to it, so that its memory is freed with it."""
         for name in ("directory", "site"):
             vars(self).pop(name, None)

@@ -1,7 +1,6 @@
 """How well each finger has matched of late, so that its owner can act before it fails."""
 
 from contextlib import suppress
-from statistics import median
 
 from msgspec import Struct
 
@@ -22,12 +21,12 @@ class Trend(Struct, frozen=True, array_like=True):
 
     def with_margin(self, margin: float) -> Trend:
         margins = (*self.margins, round(margin))[-WINDOW:]
-        best = max(self.best, int(median(margins))) if len(margins) == WINDOW else 0
+        best = max(self.best, _middle(margins)) if len(margins) == WINDOW else 0
         return Trend(self.enrolled, margins, best)
 
     @property
     def is_falling(self) -> bool:
-        return len(self.margins) == WINDOW and median(self.margins) < min(LOW, self.best - FALL)
+        return len(self.margins) == WINDOW and _middle(self.margins) < min(LOW, self.best - FALL)
 
 
 def trend_of(store: Entries, record: str) -> Trend | None:
@@ -53,6 +52,10 @@ def falling(store: Entries) -> list[tuple[str, str]]:
     """The person's key and the finger, for each whose scores are falling."""
     pages = (_page(store, str(number)) for number in range(INDEXES))
     return sorted(owner_of(key) for page in pages for key, one in page.items() if one.is_falling)
+
+
+def _middle(margins: tuple[int, ...]) -> int:
+    return sorted(margins)[len(margins) // 2]
 
 
 def _page_name(record: str) -> str:
