@@ -97,14 +97,16 @@ class Door:
         self.page = next(row for row in self._rows if row["event"] == "ready")["page"]
 
     def touch(self):
-        """When a finger was put on the reader, and when the service said that it had opened."""
+        """When the reader saw a finger, and when the service said that it had opened.
+
+        The wait for the reader's next look, of up to 0.1 s, would only add noise.
+        """
         while True:
             image = self._hand(1)
             time.sleep(0.3)
-            began = time.monotonic()
             self._plug.waiting.put(image)
             if next(row["event"] for row in self._rows if row.get("result")) == "opened":
-                return began, time.monotonic()
+                return self._plug.seen, time.monotonic()
 
     def peak_mb(self):
         text = Path(f"/proc/{self._process.pid}/status").read_text()
@@ -153,6 +155,7 @@ def events(door, api):
         return time.monotonic()
 
     causes = {"opened": lambda _: door.touch()[1], "access": suspend}
+    time.sleep(1)  # or the last opening before this would be taken for the first
     with api.events() as stream:
         figures = {}
         for kind, cause in causes.items():
@@ -182,9 +185,15 @@ def trial(people):
     from fakes.api_clients import Client
     from fakes.doors import Socket
 
+    class WatchedSocket(Socket):
+        def _next(self):
+            if (image := super()._next()) is not None:
+                self.seen = time.monotonic()
+            return image
+
     hand, tokens = fill_store(people)
     Path("door.toml").write_text("[page]\nport = 0")
-    plug = Socket()
+    plug = WatchedSocket()
     command = [*FPEDGE, "serve", "--config", "door.toml", "--reader", plug.path]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:

@@ -5,6 +5,7 @@ import socket
 
 from fakes.api_clients import Client
 from fakes.doors import damage, eventually, held_bytes, usual_location
+from fpedge.admin.door import hold_on_schedule
 
 
 def operations(api):
@@ -48,9 +49,12 @@ def test_a_restore_brings_back_no_deleted_token(cli, api, backup):
     assert api.refused("GET people")[0] == 401
 
 
-def test_damaged_tokens_let_nobody_in(api):
+def test_damaged_tokens_let_nobody_in_and_can_be_replaced(cli, api, client):
     damage(usual_location(), "setting", "tokens")
     assert api.refused("GET people")[0] == 500
+    cli("delete", "--damaged")
+    assert api.refused("GET people")[0] == 401
+    assert client("read")("GET people").ok
 
 
 def test_each_scope_reads_all_and_changes_only_its_own(client):
@@ -70,7 +74,7 @@ def test_a_people_token_cannot_edit_what_runs_the_door(api, client):
     operator = client("door")
     operator.done("POST schedules", {"schedule": "shop", "hours": "mon 09:00-10:00"})
     operator.done("POST groups", {"group": "guards", "doors": [], "lockdown": True})
-    operator.done("PATCH groups/guards", {"schedule": "shop"})
+    hold_on_schedule(usual_location(), "shop")
     api.done("POST people", {"user": "Ada", "id": "1"})
     for request in (
         ("PATCH schedules/shop", {"hours": "mon-sun 00:00-23:00"}),
