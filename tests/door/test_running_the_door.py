@@ -11,7 +11,7 @@ from fakes.doors import Hands, Socket, eventually, running_door, usual_location
 from fpedge.door.config import Contact
 from fpedge.door.contact import ContactWatch
 from fpedge.errors import StoreError
-from fpedge.store import Location
+from fpedge.store import Location, Repository
 
 ANN, OTHER, STRANGER = 1, 2, 3
 RELAY = '[relay]\ngpio = 23\nactive = "high"\nseconds = 0.2\nmay_hold = true\n'
@@ -96,6 +96,23 @@ def test_a_hold_ends_on_any_error(cli, monkeypatch):
         assert cli("door", "hold", "--for", "1h").status == 0
         assert "may_hold" in eventually(lambda: door.problem("mode"))
         assert door.pin(23).levels == "0"
+
+
+def test_a_lockdown_holds_on_a_disk_that_cannot_be_written(cli, hand, monkeypatch):
+    def fail(*_):
+        raise OSError("No space left on device")
+
+    with running_door(RELAY) as door:
+        cli("door", "hold", "--for", "1h")
+        eventually(lambda: door.pin(23).state)
+        with monkeypatch.context() as patch:
+            patch.setattr(Repository, "commit", fail)
+            outcome = cli("door", "lockdown")
+            assert (outcome.status, "has locked down all the same" in outcome.err) == (4, True)
+            assert (door.touch(hand(ANN)), cli("door", "open").status) == ("denied", 4)
+            eventually(lambda: not door.pin(23).state)
+        eventually(lambda: cli("door", "--json").objects[0]["mode"] == "lockdown", pause=0.1)
+        assert door.pin(23).levels == "010"
 
 
 def test_a_scheduled_hold_waits_for_someone_who_may_enter(cli, hand, clock, monkeypatch):

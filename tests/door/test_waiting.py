@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from fakes.doors import Hands, eventually, running_door, usual_location
-from fpedge.door.command_socket import service_status
+from fpedge.admin.command_socket import service_status
 from fpedge.store.backup_file import BackupWriter, open_backup
 
 ANN, BEN = 1, 2

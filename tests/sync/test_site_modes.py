@@ -4,8 +4,10 @@ import pytest
 
 from fakes.doors import eventually, running_door, usual_location
 from fakes.sites import exchange, exchange_all, found_site
-from fpedge.admin.site import change_broker
+from fpedge.admin.site import change_broker, members
+from fpedge.sync import member_changes
 from fpedge.sync.edit import Edit
+from fpedge.sync.members import PROTOCOL, Secrets
 from fpedge.sync.membership import Broker, Membership
 from fpedge.sync.messages import Open
 from fpedge.sync.peer import Peer
@@ -63,6 +65,25 @@ def test_a_door_keeps_its_lockdown_and_its_pin_as_it_leaves_and_joins(apart):
     assert (front["mode"], front["pin"], front["whole_site"]) == ("lockdown", True, False)
     front("site create --broker mqtt://127.0.0.1:1 --name gate --door")
     assert (front["mode"], front["pin"], front["door"]) == ("lockdown", True, "gate")
+
+
+def test_a_door_that_replaces_another_inherits_no_hold(apart):
+    office = apart[0]
+    office("schedule day daily 01:00-23:00"), office("door pin on --door back")
+    office("door hold --schedule day --unattended --door back")
+    with office.location.open(write=True) as store:
+        member_changes.revoke(store, "back")
+        member_changes.admit(store, Secrets.fresh().member("back"), PROTOCOL)
+    (status,) = office("door --door back").objects
+    assert (status["outputs"][0]["schedule"], status["pin"]) == (None, True)
+
+
+def test_a_door_that_is_away_is_named_until_it_has_ended_its_hold(apart):
+    office = apart[0]
+    office("door normal --door back")
+    with office.location.open() as store:
+        waiting = {one.name: one.unconfirmed for one in members(store, None)}
+    assert waiting == {"back": [("door back", "holds")], "front": [], "office": []}
 
 
 def test_a_lockdown_that_cannot_be_read_still_holds(apart):

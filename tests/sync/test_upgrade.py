@@ -62,7 +62,7 @@ def test_a_rule_that_a_released_door_would_ignore_waits_for_it(site, cli, monkey
         "door lockdown --door back",
         "door pin on --door back",
         "door hold --for 1m --door back",
-        "holiday add 2999-01-01",
+        "holiday add 2099-01-01",
         "group porters --pin",
         "schedule feasts holidays",
         "schedule guarded daily --pin",

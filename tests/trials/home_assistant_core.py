@@ -52,6 +52,7 @@ async def started():
     if not hass.config_entries.async_entries("mqtt"):
         flows = hass.config_entries.flow
         form = await flows.async_init("mqtt", context={"source": "user"})
+        form = await flows.async_configure(form["flow_id"], {"next_step_id": "broker"})
         certificates = {"set_client_cert": False, "set_ca_cert": "off"}
         answers = {"broker": "127.0.0.1", "port": BROKER_PORT, "other_settings": certificates}
         done = await flows.async_configure(form["flow_id"], answers)

@@ -117,14 +117,19 @@ def end_of(hold: Hold | ScheduledHold, rules: Rules, now: Moment, tick: Tick) ->
     return end if hold.unattended else min(end, local(from_the_wall(midnight)))
 
 
-def end_of_schedule(hold: ScheduledHold, rules: Rules, now: Moment) -> datetime:
-    """When its present hours end. Outside them, that is now."""
+def end_of_schedule(
+    hold: ScheduledHold, rules: Rules, now: Moment, for_good: bool = False
+) -> datetime:
+    """When its present hours end. Outside them, that is now.
+
+    In the hour that summer time repeats they end twice, and `for_good` asks for the second time.
+    """
     schedule = rules.schedules.get(hold.schedule.casefold())
     end = end_of_hours(schedule.hours, rules.holidays, now.time) if schedule else None
-    if not end:
+    if not (schedule and end and covers(schedule.hours, rules.holidays, now.time)):
         return now.time
-    first = local(from_the_wall(end))  # summer time's end repeats an hour
-    return first if first >= now.time else max(local(end.replace(fold=1)), now.time)
+    first = local(from_the_wall(end))
+    return max(first, local(end.replace(fold=1))) if for_good or first < now.time else first
 
 
 def never_ends(hours: str) -> bool:

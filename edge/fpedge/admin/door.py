@@ -8,13 +8,13 @@ import secrets
 
 from msgspec.structs import replace
 
-from fpedge.access.dates import iso
 from fpedge.access.model import MAIN, name_in_a_sentence
-from fpedge.access.modes import LONGEST_HOLD, Hold, Holds, Lockdown, ScheduledHold, never_ends
+from fpedge.access.modes import LONGEST_HOLD, Hold, Holds, ScheduledHold, never_ends
 from fpedge.admin.changes import require_schedule
+from fpedge.admin.command_socket import lock_down_unsaved
 from fpedge.admin.door_status import DoorStatus, status_of
 from fpedge.admin.places import door_names, find_door, find_output
-from fpedge.errors import InputError, RefusedError
+from fpedge.errors import InputError, RefusedError, StoreError, explain
 from fpedge.store import Location, Repository, doors
 from fpedge.store.clock import Tick
 from fpedge.store.contents import ASKS_PIN, HOLDS, LOCKDOWN, SCHEDULED
@@ -35,6 +35,7 @@ __all__ = [
     "site_status",
 ]
 
+LOCKDOWN_PATIENCE = 5.0  # seconds to wait for a command that holds the store
 UNITS = {"h": 3600, "m": 60, "s": 1}
 _PART = re.compile(r"(\d{1,6}(?:\.\d{1,3})?) ?(h|m|s)(?:(?:our|r|in|inute|ec|econd)s?)? ?", re.A)
 
@@ -117,14 +118,24 @@ def hold_on_schedule(
 
 def lock_down(location: Location, whole_site: bool = False, door: str | None = None) -> DoorStatus:
     """At a desk, with no `door`, it is of the whole site."""
-    with location.open(write=True) as store:
+    try:
+        return _lock_down(location, whole_site, door)
+    except (StoreError, OSError) as error:  # a card that is full or failing must not prevent it
+        if door or not (location.may_run_door and lock_down_unsaved(location)):
+            raise
+        raise StoreError(
+            f"{explain(error)} This door's service has locked down all the same, and saves that as "
+            "soon as it can. Until then a restart would end it. No other door was told."
+        ) from error
+
+
+def _lock_down(location: Location, whole_site: bool, door: str | None) -> DoorStatus:
+    with location.open(write=True, patience=LOCKDOWN_PATIENCE) as store:
         key, names = _scope(store, whole_site, door)
         store.require_upgraded("a lockdown", None if key == doors.SITE else names[0])
-        lockdown = Lockdown(store.actor, iso(store.now.time))
-        doors.change(store, LOCKDOWN, key, lockdown, f"lock down {_scope_name(key, names)}")
+        doors.lock_down(store, key, store.actor, f"lock down {_scope_name(key, names)}")
         for own in map(doors.key_of, names):
-            if (holds := doors.holds_of(store, own)).by_output:
-                doors.change(store, HOLDS, own, Holds({}, holds.ended), None)
+            doors.end_timed_holds(store, own)
         return status_of(store, _door_or_desk(store, door))
 
 

@@ -23,6 +23,7 @@ class DoorStatus:
     unconfirmed: list[str]  # the doors that are not known to have its lockdown yet
     is_here: bool  # it is this store's own
     is_desk: bool
+    knows_time: bool
 
     @property
     def until(self) -> datetime | None:
@@ -71,6 +72,10 @@ class DoorStatus:
             if output in self.cancelled:
                 when += ", but not again until its next hours"
             lines.append(f"{which} is held on schedule {hold.schedule}, {when}.")
+        if self.orders.scheduled and self.orders.lockdown:
+            lines.append("No schedule holds anything during a lockdown.")
+        elif self.orders.scheduled and self.is_here and not self.knows_time:
+            lines.append("The time is not trusted, so no schedule holds anything just now.")
         if self.asks_pin:
             lines.append("It asks for a PIN after each finger.")
         return " ".join(lines)
@@ -102,4 +107,6 @@ def status_of(store: Repository, door: str) -> DoorStatus:
     mode = mode_of(bool(orders.lockdown), held)
     is_here = key == doors.own_key(store)
     asks_pin, is_desk = doors.asks_pin(store, key), is_here and store.setting(STANDING).desk
-    return DoorStatus(door, mode, orders, held, cancelled, asks_pin, unconfirmed, is_here, is_desk)
+    return DoorStatus(
+        door, mode, orders, held, cancelled, asks_pin, unconfirmed, is_here, is_desk, now.trusted
+    )

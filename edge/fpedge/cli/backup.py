@@ -167,7 +167,7 @@ def rotate(out: Output, passphrase: bool, no_passphrase: bool, key_file: Path | 
 
 def _require_no_service(folder: Path) -> None:
     """A service would not find a key that is kept elsewhere, and would open for nobody."""
-    from fpedge.door.command_socket import service_status
+    from fpedge.admin.command_socket import service_status
     from fpedge.system.paths import Places
 
     if folder.resolve() == Places.system().store.resolve():

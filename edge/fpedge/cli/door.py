@@ -157,7 +157,7 @@ def _location() -> Location:
 
 
 def _report(out: Output, status: DoorStatus) -> None:
-    from fpedge.door.command_socket import service_status
+    from fpedge.admin.command_socket import service_status
 
     out.result(status.fields(), status.describe())
     needs_service = status.mode != "normal" and status.is_here and not status.is_desk

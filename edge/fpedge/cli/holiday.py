@@ -64,7 +64,7 @@ def add(out: Output, dates: tuple[str, ...], name: str) -> None:
 @click.pass_obj
 def import_calendar(out: Output, file: Path, dry_run: bool) -> None:
     """Add the all-day events of an iCalendar FILE; - reads standard input. None is deleted."""
-    from fpedge.admin.calendar_file import read_calendar
+    from fpedge.admin.calendar_file import DAMAGED, UNREAD, read_calendar
     from fpedge.admin.holidays import add_holidays
 
     location, is_piped = chosen_location(create=True), file == Path("-")
@@ -81,6 +81,10 @@ def import_calendar(out: Output, file: Path, dry_run: bool) -> None:
         )
     for reason in calendar.left_out:
         out.warn(reason)
+    if any(DAMAGED in reason or UNREAD in reason for reason in calendar.left_out):
+        raise FpedgeError(
+            "some of its events could not be read, so their days stay open. Add them."
+        )
 
 
 @holiday.command()

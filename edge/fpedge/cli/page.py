@@ -45,7 +45,7 @@ def page(out: Output, password: bool, lan: bool | None) -> None:
 
 def _is_on_the_lan(location: Location) -> bool:
     """Whether it is the door's own service that has the port."""
-    from fpedge.door.command_socket import service_status
+    from fpedge.admin.command_socket import service_status
     from fpedge.store.settings import CERTIFICATE
 
     if not location.read(lambda store: store.setting(CERTIFICATE)):

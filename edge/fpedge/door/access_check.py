@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
+from msgspec.structs import replace as replace_field
+
 from fpedge.access.decision import Reason, decide
 from fpedge.access.model import MAIN, Person
 from fpedge.admin.changes import not_enrolled
@@ -13,6 +15,7 @@ from fpedge.fingerprints.sample import Sample
 from fpedge.fingerprints.search import Searcher
 from fpedge.fingerprints.verifier import Verdict, surely_whose, verify, verify_top
 from fpedge.store import Location, Repository, doors
+from fpedge.store.contents import LOCKDOWN
 
 DAMAGE_MAY_CAUSE = (Reason.UNREADABLE, Reason.OTHER_DOOR, Reason.OUTSIDE_SCHEDULE, Reason.LOCKDOWN)
 
@@ -84,6 +87,8 @@ class AccessCheck:
         finger = verdict.record.finger if verdict.record else None
         credential = person.credential(finger, output, pin)
         door = doors.door_state(store, self._outputs or (output,))
+        if self._recorder.is_waiting(LOCKDOWN):
+            door = replace_field(door, lockdown=True)
         decision = decide(person, credential, store.rules(), door, store.now)
         problem = self._problem(store) if decision.reason in DAMAGE_MAY_CAUSE else None
         return Judgement(verdict, person, decision, problem=problem, output=credential.output)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from fpedge.door.command_socket import Request, ask_service
+from fpedge.admin.command_socket import Request, ask_service
 from fpedge_sensors import Reader, open_reader
 
 

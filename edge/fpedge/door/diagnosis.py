@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from fpedge.access.dates import local
+from fpedge.admin.command_socket import Reply, service_status
 from fpedge.admin.doctor import Finding
 from fpedge.admin.pairing import paired
-from fpedge.door.command_socket import Reply, service_status
 from fpedge.door.config import Config, ReaderConfig
 from fpedge.door.housekeeping import clock_problem
 from fpedge.door.service import Connect

@@ -13,6 +13,7 @@ from fpedge.access.model import MAIN, Rules
 from fpedge.access.modes import (
     Hold,
     Holds,
+    Lockdown,
     Mode,
     Orders,
     ScheduledHold,
@@ -26,7 +27,7 @@ from fpedge.door.recorder import Recorder
 from fpedge.errors import explain
 from fpedge.store import Location, Repository, doors
 from fpedge.store.clock import Tick
-from fpedge.store.contents import HOLDS
+from fpedge.store.contents import HOLDS, LOCKDOWN
 
 RESTARTED = "the service started again without trusted time"
 UNFIT = "{} is not held, since its table lacks `may_hold = true`. Add that, or end the hold."
@@ -46,6 +47,7 @@ class ModeWatch:
         self._stamp: object = None
         self._stored: Orders | None = None  # None until the store has been read
         self._void: set[Hold] = set()  # holds that the store has, and that are over
+        self._unsaved: Lockdown | None = None
         self._arrivals: dict[str, date] = {}
         self._logged: dict[str, tuple[Rules, datetime]] = {}  # each hold's end, by those rules
         self.held: Held = {}
@@ -74,18 +76,26 @@ class ModeWatch:
     def orders(self) -> Orders:
         """As the store has them now, with what only this process knows."""
         with self._mutex:
-            stamp = self._location.stamp()
+            is_unsaved, stamp = self._recorder.is_waiting(LOCKDOWN), self._location.stamp()
             if stamp != self._stamp or not self._stored:
                 is_first = not self._stored
                 self._stored, self._stamp = self._location.read(self._read), stamp
                 if is_first and not self._recorder.clock.now().trusted:
                     self.end_timed_holds(RESTARTED)
             stored = self._stored
+            if is_unsaved and not stored.lockdown:
+                stored = replace(stored, lockdown=self._unsaved)
             return replace(
                 stored,
                 holds={name: hold for name, hold in stored.holds.items() if hold not in self._void},
                 arrivals={**stored.arrivals, **self._arrivals},
             )
+
+    def lock_down(self, by: str) -> None:
+        """It holds from now, and is written as soon as the store can be."""
+        with self._mutex:
+            self._unsaved = Lockdown(by)
+            self._recorder.defer(LOCKDOWN, partial(_lock_down, by))
 
     def end_timed_holds(self, why: str) -> None:
         with self._mutex:
@@ -150,6 +160,11 @@ class ModeWatch:
             return None
         self._logged[output] = rules, (end := end_of(hold, rules, now, Tick.now()))
         return None if logged and logged[1] == end else end
+
+
+def _lock_down(by: str, store: Repository) -> None:
+    doors.lock_down(store, key := doors.own_key(store), by, f"lock down, as {by} had asked")
+    doors.end_timed_holds(store, key)
 
 
 def _drop_holds(void: set[Hold], why: str, store: Repository) -> None:

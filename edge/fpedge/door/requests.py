@@ -1,9 +1,9 @@
 """What a command or a program needs, to ask something of a door from outside its service."""
 
 from fpedge.access.model import MAIN
+from fpedge.admin.command_socket import open_door, service_status
 from fpedge.admin.locating import Named
 from fpedge.admin.places import find_door
-from fpedge.door.command_socket import open_door, service_status
 from fpedge.door.config import Config, load_config
 from fpedge.errors import require_extra
 from fpedge.store import Location, doors

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from fpedge.access.events import Event, Kind
 from fpedge.access.model import MAIN
+from fpedge.admin.command_socket import Reply, Request, listening
 from fpedge.admin.pairing import require_paired
 from fpedge.door import display
 from fpedge.door.attempts import Attempt
-from fpedge.door.command_socket import Reply, Request, listening
 from fpedge.door.config import Config, ReaderConfig
 from fpedge.door.controller import Controller
 from fpedge.door.decider import STALE_SECONDS, Decider
@@ -263,6 +263,9 @@ class Service:
             if time.monotonic() - request.sent > STALE_SECONDS:
                 raise FpedgeError("that took too long, so nothing opened. Try again.")
             self.controller.open_once(request.by, request.open)
+            yield Reply()
+        elif request.lock_down:
+            self.controller.modes.lock_down(request.by)
             yield Reply()
         elif request.borrow is None:
             yield self.status()

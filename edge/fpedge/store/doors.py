@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
 
+from fpedge.access.dates import iso
 from fpedge.access.events import Kind
 from fpedge.access.model import DoorState, Holiday
 from fpedge.access.modes import (
@@ -97,6 +98,22 @@ def change(store: Repository, kind: str, key: str, rule: object | None, detail: 
         store.note(Kind.DOOR, detail=detail)
 
 
+def lock_down(store: Repository, key: str, by: str, detail: str) -> None:
+    change(store, LOCKDOWN, key, Lockdown(by, iso(store.now.time)), detail)
+
+
+def end_timed_holds(store: Repository, key: str) -> None:
+    if (holds := holds_of(store, key)).by_output:
+        change(store, HOLDS, key, Holds({}, holds.ended), None)
+
+
+def forget(store: Repository, door: str) -> None:
+    """No later door of that name may inherit what held this one open."""
+    for kind in (HOLDS, SCHEDULED, OUTPUTS):
+        if store.has(kind, key_of(door)):
+            store.put_rule(kind, key_of(door), None)
+
+
 def follow_ending(store: Repository, key: str, ended_before: str) -> None:
     """If this door has just been told to end its holds, cancel what is left of their hours."""
     if key == own_key(store) and holds_of(store, key).ended not in ("", ended_before):
@@ -107,7 +124,7 @@ def cancel_scheduled(store: Repository, outputs: Container[str]) -> None:
     """Keep those outputs of this door locked for what is left of their schedules' present hours."""
     holds, rules = scheduled_holds(store, own_key(store)), store.rules()
     ends = {
-        name: (hold.token, end_of_schedule(hold, rules, store.now))
+        name: (hold.token, end_of_schedule(hold, rules, store.now, for_good=True))
         for name, hold in holds.items()
         if name in outputs
     }

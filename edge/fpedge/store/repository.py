@@ -64,7 +64,7 @@ class Repository(Contents):
             vars(self).pop(name, None)
 
     def drop_cycles(self) -> None:
-        """Let go of what refers back to it, so that its memory is freed with it."""
+        """Let go of what refers back to it, and is made anew on use. Else memory is freed late."""
         for name in ("directory", "site"):
             vars(self).pop(name, None)
 

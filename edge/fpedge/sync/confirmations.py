@@ -1,4 +1,4 @@
-"""Which doors have yet to confirm a deletion, a suspension or a lockdown."""
+"""Which doors have yet to confirm a deletion, a suspension, or an order such as a lockdown."""
 
 from collections.abc import Callable, Container, Iterable
 
@@ -6,17 +6,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fpedge.store import Repository
-from fpedge.store.contents import LOCKDOWN
+from fpedge.store.contents import ASKS_PIN, HOLDS, LOCKDOWN, SCHEDULED
 from fpedge.store.doors import SITE, key_of
 from fpedge.store.settings import Setting
 from fpedge.sync.changes import Item
 from fpedge.sync.membership import Membership
 
+ORDERS = (LOCKDOWN, ASKS_PIN, HOLDS, SCHEDULED)
+
 
 class Unconfirmed(Struct, frozen=True):
     subject: str
-    change: str  # deleted, suspended or lockdown
-    user: str  # kept until every door has confirmed, or they are erased; or a lockdown's key
+    change: str  # deleted, suspended, or one of ORDERS
+    user: str  # kept until every door has confirmed, or they are erased; or an order's key
     doors: frozenset[str]  # ids
 
 
@@ -31,14 +33,16 @@ def expect(store: Repository, own: Membership, name: str, withdrawals: Iterable[
             store.set_setting(UNCONFIRMED, waiting)
 
 
-def expect_lockdown(store: Repository, own: Membership, key: str, items: Iterable[Item]) -> None:
-    """Wait for the doors that it takes in; or, if `items` show it lifted, for none."""
+def expect_order(
+    store: Repository, own: Membership, kind: str, key: str, items: list[Item]
+) -> None:
+    """Wait for each door whose access those items narrow, in place of any earlier order's wait."""
     before, members = store.setting(UNCONFIRMED), own.member_list.terms.members
-    waiting = [one for one in before if (one.change, one.user) != (LOCKDOWN, key)]
-    if standing := [item for item in items if item.value]:
-        doors = {door for door in own.other_doors if key in (SITE, key_of(members[door].name))}
-        if doors := doors - {item.author for item in standing}:
-            waiting.append(Unconfirmed(standing[0].subject, LOCKDOWN, key, frozenset(doors)))
+    waiting = [one for one in before if (one.change, one.user) != (kind, key)]
+    doors = {door for door in own.other_doors if key in (SITE, key_of(members[door].name))}
+    strict = [item for item in items if item.strict]
+    if strict and (doors := doors - {item.author for item in strict}):
+        waiting.append(Unconfirmed(strict[0].subject, kind, key, frozenset(doors)))
     if waiting != before:
         store.set_setting(UNCONFIRMED, waiting)
 

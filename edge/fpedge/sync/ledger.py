@@ -15,7 +15,7 @@ from fpedge.access.model import Person
 from fpedge.errors import InputError, LostError, RefusedError
 from fpedge.recognition.finger_names import FINGERS
 from fpedge.store import Record, Repository, log
-from fpedge.store.contents import DAMAGED, LOCKDOWN, NETWORKS, SHARED
+from fpedge.store.contents import DAMAGED, NETWORKS, SHARED
 from fpedge.store.directory import PERSON
 from fpedge.store.migrations import pseudonym
 from fpedge.sync import confirmations, fields, projection
@@ -178,8 +178,8 @@ class Ledger:
                 if item.value:
                     edit.write(kind, item.detail, b"")
         self._keep(subject, items := edit.settled())
-        if kind == LOCKDOWN:
-            confirmations.expect_lockdown(self._store, self._own, key, items)
+        if kind in confirmations.ORDERS:
+            confirmations.expect_order(self._store, self._own, kind, key, items)
         projection.note_unreadable(self._store, subject, None)
 
     def share_missing(self) -> None:
@@ -247,10 +247,10 @@ class Ledger:
         person, had_fingers = store.person(subject), bool(store.fingers_of(subject))
         self._keep(subject, after)
         projection.apply(store, subject, after, before)
-        if after and after[0].kind == LOCKDOWN:
-            if self._own.me.desk or not withdrawals(after):
+        if after and (kind := after[0].kind) in confirmations.ORDERS:
+            if self._own.me.desk or not any(item.strict for item in after):
                 key = projection.key_in(after[0])
-                confirmations.expect_lockdown(store, self._own, key, after)
+                confirmations.expect_order(store, self._own, kind, key, after)
         elif self._own.me.desk and (known := store.person(subject) or person):
             confirmations.expect(store, self._own, known.name, withdrawals(news))
         if any(item.kind == ERASED for item in news):

@@ -99,6 +99,7 @@ def admit(store: Repository, member: Member, protocol: int) -> None:
         raise InputError(f"{member.name} would not enforce {rules}. Upgrade fpedge there first.")
     members = own.member_list.terms.members | {member.id: member}
     _reissue(store, own, replace(own.member_list.terms, members=members), own.member_list.revoked)
+    doors.forget(store, member.name)
     store.note(Kind.SITE, detail=f"admitted {member.name}")
 
 
@@ -116,6 +117,7 @@ def revoke(store: Repository, name: str) -> list[str]:
     theirs = [i for s in store.names(SHARED) for i in ledger.items(s) if i.author == member.id]
     vouched = terms.vouched | {item.digest() for item in theirs}
     _reissue(store, own, replace(terms, vouched=vouched), own.member_list.revoked | {member.id})
+    doors.forget(store, member.name)
     store.note(Kind.SITE, detail=f"revoked {member.name}")
     return sorted({store.directory.name(item.subject) for item in theirs if item.kind == FINGER})
 

@@ -3,7 +3,6 @@
 import platform
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -52,6 +51,8 @@ def _cpu_coolers() -> list[int]:
 def _firmware_flags() -> int | None:
     if not shutil.which("vcgencmd"):
         return None
+    import subprocess  # here, since every command loads this module
+
     answer = subprocess.run(["vcgencmd", "get_throttled"], capture_output=True, text=True).stdout
     return int(answer.partition("=")[2], 16) if answer.startswith("throttled=") else None
 

@@ -34,11 +34,12 @@ GOODBYE = b"."  # a command that was killed does not send it
 
 
 class Request(Struct):
-    """With no `borrow` or `open`, it asks how the service is."""
+    """With nothing else to ask, it asks how the service is."""
 
     borrow: str | None = None  # a reader's name or spec
     enrolling: str | None = None  # whom the display names meanwhile
     open: str | None = None  # an output
+    lock_down: bool = False  # at once, though the store could not be written
     by: str = ""
     sent: float = 0.0  # by the monotonic clock, which a board's processes share
 
@@ -111,6 +112,14 @@ def open_door(location: Location, output: str = MAIN) -> None:
     with ask_service(location.folder, request) as reply:
         if not reply:
             raise FpedgeError("no service is running, so nothing opened. Start `fpedge serve`.")
+
+
+def lock_down_unsaved(location: Location) -> bool:
+    """Returns whether a service runs, and has done so."""
+    request = Request(lock_down=True, by=location.actor)
+    with suppress(FpedgeError, OSError), ask_service(location.folder, request) as reply:
+        return bool(reply)
+    return False
 
 
 class _Server(socketserver.ThreadingUnixStreamServer):
