@@ -50,41 +50,49 @@ def pooled_fingers(
 
 def fit_embedding(fingers: list[list[Floats]]) -> EmbeddingNet:
     network = EmbeddingNet()
-    weight, bias = solve(fingers)
+    weight, bias = Discriminants(fingers).embedding()
     network.load_state_dict({"weight": weight, "bias": bias})
     return network
 
 
-def solve(
-    fingers: list[list[Floats]], size: int = EMBEDDING_SIZE, branches: str = "both"
-) -> tuple[Tensor, Tensor]:
-    """The weight and bias. The minutiae branch's numbers come first, then the texture's."""
-    fingers = [views for views in fingers if len(views) > 1]
-    if len(fingers) < 2:
-        raise InputError(
-            "the minutiae network finds too few fingers to fit the embedding. "
-            "Train it for more steps, in a new folder."
-        )
-    pooled, counts = torch.from_numpy(np.concatenate(fingers)), list(map(len, fingers))
-    mean, spread = pooled.mean(dim=0), pooled.std(dim=0)
-    spread += 0.1 * spread.median() + 1e-6
-    mean[-PERIOD:], spread[-PERIOD:] = 0, 1  # the period's numbers pass through as they are
-    even = (pooled - mean) / spread
-    textured = {"both": size // 8, "texture": size, "minutiae": 0}[branches]
-    textured = min(textured, TEXTURE_FEATURES)
-    parts = []
-    for inputs, rows, share in (
-        (even[:, :-TEXTURE_FEATURES], (size - textured) * (branches != "texture"), LOCAL_SHARE),
-        (even[:, -TEXTURE_FEATURES:-PERIOD], max(textured - PERIOD, 0), FLOW_SHARE),
-    ):
-        weight = _discriminants(inputs, counts)[:rows]
-        parts.append(weight * share**0.5 / (inputs @ weight.T).norm(dim=1).mean())
-    parts.append(PERIOD_SHARE**0.5 * torch.eye(PERIOD)[:textured])
-    weight = torch.block_diag(*parts) / spread  # type: ignore[no-untyped-call]
-    return weight, -weight @ mean
+class Discriminants:
+    """The directions that tell fingers apart, from which an embedding of any size is cut."""
+
+    def __init__(self, fingers: list[list[Floats]]) -> None:
+        fingers = [views for views in fingers if len(views) > 1]
+        if len(fingers) < 2:
+            raise InputError(
+                "the minutiae network finds too few fingers to fit the embedding. "
+                "Train it for more steps, in a new folder."
+            )
+        pooled, counts = torch.from_numpy(np.concatenate(fingers)), list(map(len, fingers))
+        mean, spread = pooled.mean(dim=0), pooled.std(dim=0)
+        spread += 0.1 * spread.median() + 1e-6
+        mean[-PERIOD:], spread[-PERIOD:] = 0, 1  # the period's numbers pass through as they are
+        even = (pooled - mean) / spread
+        self._mean, self._spread = mean, spread
+        self._inputs = even[:, :-TEXTURE_FEATURES], even[:, -TEXTURE_FEATURES:-PERIOD]
+        self._directions = [_directions(inputs, counts) for inputs in self._inputs]
+
+    def embedding(
+        self, size: int = EMBEDDING_SIZE, branches: str = "both"
+    ) -> tuple[Tensor, Tensor]:
+        """The weight and bias. The minutiae branch's numbers come first, then the texture's."""
+        textured = {"both": size // 8, "texture": size, "minutiae": 0}[branches]
+        textured = min(textured, TEXTURE_FEATURES)
+        kept = (size - textured) * (branches != "texture"), max(textured - PERIOD, 0)
+        parts = []
+        for inputs, directions, rows, share in zip(
+            self._inputs, self._directions, kept, (LOCAL_SHARE, FLOW_SHARE), strict=True
+        ):
+            weight = directions[:rows]
+            parts.append(weight * share**0.5 / (inputs @ weight.T).norm(dim=1).mean())
+        parts.append(PERIOD_SHARE**0.5 * torch.eye(PERIOD)[:textured])
+        weight = torch.block_diag(*parts) / self._spread  # type: ignore[no-untyped-call]
+        return weight, -weight @ self._mean
 
 
-def _discriminants(inputs: Tensor, group_sizes: list[int]) -> Tensor:
+def _directions(inputs: Tensor, group_sizes: list[int]) -> Tensor:
     """One direction a row, the most telling first."""
     units = F.normalize(inputs.double())
     within = torch.cat(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
@@ -20,24 +20,40 @@ type Ensemble = RandomForestClassifier | GradientBoostingClassifier
 Oversampler = Callable[[Floats, Integers, np.random.Generator], tuple[Floats, Integers]]
 
 
-def fit_skin(
-    features: Floats, labels: Integers, seed: int, oversample: Oversampler = balance
-) -> tuple[list[list[Ensemble]], int]:
+class Phases(NamedTuple):
+    """What cross-validation decides. It is most of the work, and no oversampler changes it."""
+
+    prints: list[tuple[Floats, Integers]]  # the features and labels that each phase learns from
+    trusted: int  # which of the forest and the boosted trees is right more often
+
+
+def fit_skin(features: Floats, labels: Integers, seed: int) -> tuple[list[list[Ensemble]], int]:
     """Each phase's forest and boosted trees, and which of those two is right more often."""
-    rng = np.random.default_rng([8, seed])
-    phases, accuracies = [], []
+    return fit_phases(choose_phases(features, labels, seed), seed, balance)
+
+
+def choose_phases(features: Floats, labels: Integers, seed: int) -> Phases:
+    prints, accuracies = [], []
     for _ in range(PHASES):
-        layers = _layers(len(labels), seed)
+        prints.append((features, labels))
         unseen = partial(cross_val_predict, X=features, y=labels, cv=FOLDS, method="predict_proba")
-        chances = np.array(list(map(unseen, layers)))
+        chances = np.array(list(map(unseen, _layers(len(labels), seed))))
         accuracies.append((chances.argmax(axis=2) == labels).mean(axis=1))
-        balanced = oversample(features, labels, rng)
-        phases.append([layer.fit(*balanced) for layer in layers])
         certainty = chances.mean(axis=0).max(axis=1)
         limits = np.array([np.quantile(certainty[labels == n], HARD_SHARE) for n in range(3)])
         hard = certainty <= limits[labels]
         features, labels = features[hard], labels[hard]
-    return phases, int(np.mean(accuracies, axis=0).argmax())
+    return Phases(prints, int(np.mean(accuracies, axis=0).argmax()))
+
+
+def fit_phases(
+    phases: Phases, seed: int, oversample: Oversampler
+) -> tuple[list[list[Ensemble]], int]:
+    rng, fitted = np.random.default_rng([8, seed]), []
+    for features, labels in phases.prints:
+        balanced = oversample(features, labels, rng)
+        fitted.append([layer.fit(*balanced) for layer in _layers(len(labels), seed)])
+    return fitted, phases.trusted
 
 
 def _layers(prints: int, seed: int) -> list[Ensemble]:

@@ -1,7 +1,7 @@
 """How large should the embedding be, what does each branch add, and what upsets it?"""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -20,7 +20,7 @@ from fpedge.recognition.extractor import extract
 from fpedge.system.parallel import on_every_core
 from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config
-from fpedge_training.embedding_fit import pooled_fingers, solve
+from fpedge_training.embedding_fit import Discriminants, pooled_fingers
 from fpedge_training.studies.findings import Findings, Row, per_cent
 
 SIZES = (32, 64, 128, 256, 512, 1024, 2048)
@@ -59,12 +59,12 @@ def study(
             for column, rate in enumerate(("EER", "FNMR at FMR 0.1 %"))
         }
 
-    fingers, real = pooled_fingers(config, current_networks(), cluster), pooled_sets(sets)
+    fitted, real = _fitter(pooled_fingers(config, current_networks(), cluster)), pooled_sets(sets)
     findings.table(
         "Sizes",
-        [{"Size": n, "Operations": 2 * n - 1, **rates(_fitted(fingers, n), real)} for n in SIZES],
+        [{"Size": n, "Operations": 2 * n - 1, **rates(fitted(n), real)} for n in SIZES],
     )
-    branches = {name: _fitted(fingers, EMBEDDING_SIZE, name) for name in BRANCHES}
+    branches = {name: fitted(EMBEDDING_SIZE, name) for name in BRANCHES}
     rows = [
         {"Branch": name, "Size": embed(real[0]).shape[1], **rates(embed, real)}
         for name, embed in branches.items()
@@ -73,7 +73,7 @@ def study(
     _plot_branches(findings, branches, sets, real)
 
     enhanced = pooled_sets(sets, GABOR)
-    refitted = _fitted(pooled_fingers(config, current_networks(), cluster, GABOR), EMBEDDING_SIZE)
+    refitted = _fitter(pooled_fingers(config, current_networks(), cluster, GABOR))(EMBEDDING_SIZE)
     trials = {"None": (branches["both"], real), "Gabor": (refitted, enhanced)}
     findings.table("Enhancement", [{"Enhancement": k, **rates(*v)} for k, v in trials.items()])
 
@@ -111,15 +111,23 @@ def cosines(embeddings: Floats) -> Floats:
     return np.nan_to_num(units @ units.T, nan=-1)
 
 
-def _fitted(fingers: list[list[Floats]], size: int, branches: str = "both") -> Embed:
-    def inputs(pooled: Floats) -> Floats:
-        """A linear map gives no more numbers than it takes, so the largest also takes squares."""
-        extra = np.square(pooled[..., :PATCH_FEATURES]) if size > POOLED else pooled[..., :0]
+def _fitter(fingers: list[list[Floats]]) -> Callable[..., Embed]:
+    """Gives the embedding of a size, and of the branches that are named."""
+
+    def inputs(pooled: Floats, squares: bool) -> Floats:
+        extra = np.square(pooled[..., :PATCH_FEATURES]) if squares else pooled[..., :0]
         return np.concatenate([extra, pooled], axis=-1)
 
-    solved = solve([list(map(inputs, views)) for views in fingers], size, branches)
-    weight, bias = (part.numpy() for part in solved)
-    return lambda pooled: inputs(pooled) @ weight.T + bias
+    @cache
+    def discriminants(squares: bool) -> Discriminants:
+        return Discriminants([[inputs(one, squares) for one in views] for views in fingers])
+
+    def fitted(size: int, branches: str = "both") -> Embed:
+        squares = size > POOLED  # a linear map gives no more numbers than it takes
+        weight, bias = (part.numpy() for part in discriminants(squares).embedding(size, branches))
+        return lambda pooled: inputs(pooled, squares) @ weight.T + bias
+
+    return fitted
 
 
 def _plot_branches(

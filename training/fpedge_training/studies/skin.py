@@ -30,7 +30,7 @@ from fpedge_training.cluster import Cluster
 from fpedge_training.config import Config
 from fpedge_training.oversampling import balance
 from fpedge_training.skin import features_of, generated_prints
-from fpedge_training.skin_fit import Oversampler, fit_skin, flatten
+from fpedge_training.skin_fit import Oversampler, choose_phases, fit_phases, flatten
 from fpedge_training.studies import maps
 from fpedge_training.studies.findings import Findings, Row, per_cent
 
@@ -77,7 +77,7 @@ def study(
         prints = Prints(*(np.array([row[part] for row in rows]) for part in range(4)))
         if min(len(set(prints.fingers[prints.conditions == n])) for n in range(3)) < FEWEST:
             raise InputError(f"the {name} prints need {FEWEST} or more fingers of each condition.")
-        methods = _tabular(prints, config.seed)
+        methods = _tabular(prints, config.study.folds, config.seed)
         table = on_every_core(
             partial(_tested, prints, config.study.folds), list(methods.items()), name
         )
@@ -114,14 +114,20 @@ def _labelled(path: Path, sets: list[Dataset]) -> list[tuple[Any, int, str]]:
     return on_every_core(lambda one: (_described(one[0]), *one[1:]), found, "reading prints")
 
 
-def _tabular(prints: Prints, seed: int) -> dict[str, Method]:
+def _tabular(prints: Prints, folds: int, seed: int) -> dict[str, Method]:
     x, y = prints.features, prints.conditions
+    # Once for each fold, which is known by its first tested print, and not for each oversampler.
+    taught_in = {tested[0]: taught for taught, tested in _folds(prints, folds)}
+    chosen = on_every_core(
+        lambda n: choose_phases(x[n], y[n], seed), [*taught_in.values()], "folds"
+    )
+    phases = dict(zip(taught_in, chosen, strict=True))
 
     def single(make: Callable[[], Any], taught: Integers, tested: Integers) -> Integers:
         return make_pipeline(StandardScaler(), make()).fit(x[taught], y[taught]).predict(x[tested])
 
-    def layered(oversample: Oversampler, taught: Integers, tested: Integers) -> Integers:
-        model = flatten(*fit_skin(x[taught], y[taught], seed, oversample))
+    def layered(oversample: Oversampler, _taught: Integers, tested: Integers) -> Integers:
+        model = flatten(*fit_phases(phases[tested[0]], seed, oversample))
         return np.array([CONDITIONS.index(model.classify(one)) for one in x[tested]])
 
     samplers: dict[str, Oversampler] = {
@@ -166,10 +172,15 @@ def _network(prints: Prints, shown: str, config: Config, runs: Path, cluster: Cl
     return method
 
 
+def _folds(prints: Prints, count: int) -> list[tuple[Integers, Integers]]:
+    """The prints that each fold is taught and tested on. They are the same on every call."""
+    splitter = StratifiedGroupKFold(max(count, 2), shuffle=True, random_state=0)
+    return list(splitter.split(prints.features, prints.conditions, prints.fingers))
+
+
 def _tested(prints: Prints, folds: int, named: tuple[str, Method]) -> Row:
     (name, method), said = named, np.zeros_like(prints.conditions)
-    splitter = StratifiedGroupKFold(max(folds, 2), shuffle=True, random_state=0)
-    for taught, tested in splitter.split(prints.features, prints.conditions, prints.fingers):
+    for taught, tested in _folds(prints, folds):
         said[tested] = method(taught, tested)
     figures = precision_recall_fscore_support(
         prints.conditions, said, average="macro", zero_division=0
