@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -26,6 +27,17 @@ from fpedge.cli.main import run
 from fpedge.synthetic import samples
 
 SHARED = Path(__file__).parents[2] / "shared"
+LONGEST = (  # first to last
+    "test_two_processes_train_networks_that_export_and_match",
+    "test_a_small_sensor",
+    "test_error_rates",
+    "test_a_site_converges_through_restarts_partitions_and_wrong_clocks",
+    "test_a_short_soak",
+    "test_real_small_frames_enrol_and_mostly_get_in",
+    "test_the_papers_map_tells_its_finger_and_ours_does_not",
+    "test_adapted_networks_are_measured_on_other_fingers_and_no_more_lenient",
+    "test_on_real_prints",
+)
 
 # A shell's background job ignores SIGINT, and so would the commands that tests stop with it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -39,6 +51,21 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
         os.environ["SHARED_TEST_RESULTS"] = folder.name
     share_results(Path(os.environ["SHARED_TEST_RESULTS"]))
+
+
+def pytest_collection_modifyitems(config, items):
+    """Start the longest tests first, so that the run does not end with one busy core.
+
+    Each worker begins with an equal stretch of this list, so they are dealt to those starts.
+    """
+    workers = getattr(config, "workerinput", {}).get("workercount", 1)
+    long = [item for item in items if item.originalname in LONGEST]
+    long.sort(key=lambda item: LONGEST.index(item.originalname))
+    rest, count = (item for item in items.copy() if item.originalname not in LONGEST), len(items)
+    items.clear()
+    for worker in range(workers):
+        own, share = long[worker::workers], (count - len(items)) // (workers - worker)
+        items += [*own, *islice(rest, max(share - len(own), 0))]
 
 
 @pytest.fixture(autouse=True)
@@ -68,6 +95,12 @@ def home(tmp_path, monkeypatch):
     boards.load_stand_in()
     monkeypatch.chdir(tmp_path)
     return home
+
+
+@pytest.fixture
+def one_core(monkeypatch):
+    """No worker is forked. For a job of a few images, forking pytest costs more than the job."""
+    monkeypatch.setattr("fpedge.system.parallel.core_count", lambda: 1)
 
 
 @pytest.fixture

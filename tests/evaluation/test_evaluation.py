@@ -79,6 +79,7 @@ def test_eval_reports_rates_and_plots(cli, folder, tmp_path):
         assert np.asarray(Image.open(tmp_path / "plots" / plot)).std() > 0
 
 
+@pytest.mark.usefixtures("one_core")
 def test_the_tail_pools_folders_and_leaves_out_the_fingers_that_they_share(cli, folder, finger):
     (other := folder.parent / "other").mkdir()
     for name, number in enumerate((0, 1, 2, 7)):  # both folders have a finger called 3
@@ -94,6 +95,7 @@ def test_the_tail_pools_folders_and_leaves_out_the_fingers_that_they_share(cli, 
     assert tail["strangers_at_a_door"]["admitted"] == 0 < tail["strangers_at_a_door"]["attempts"]
 
 
+@pytest.mark.usefixtures("one_core")
 def test_the_tail_counts_a_false_match(cli, folder, finger):
     shutil.copy(finger(0)[4], folder / "1_9.png")
     tail = cli("eval", folder, "--json").objects[0]["tail"]
@@ -101,6 +103,7 @@ def test_the_tail_counts_a_false_match(cli, folder, finger):
     assert tail["strangers_at_a_door"]["admitted"] == 1
 
 
+@pytest.mark.usefixtures("one_core")
 def test_a_failure_to_extract_stays_in_the_count(cli, folder, blank):
     shutil.copy(blank, folder / "0_9.png")
     (report,) = cli("eval", folder, "--json").objects
@@ -118,6 +121,7 @@ def test_a_bad_file_stops_eval_by_name(cli, folder, name, cause):
     assert cause in outcome.err
 
 
+@pytest.mark.usefixtures("one_core")
 def test_the_door_counts_a_wrong_finger_a_retry_and_a_refusal(cli, folder, finger, blank):
     shutil.copy(finger(1)[4], folder / "0_2.png")
     shutil.copy(blank, folder / "1_2.png")
@@ -127,6 +131,7 @@ def test_the_door_counts_a_wrong_finger_a_retry_and_a_refusal(cli, folder, finge
     assert counts == [4, 1, 1, 1]
 
 
+@pytest.mark.usefixtures("one_core")
 def test_conditions_reach_the_images(cli, folder):
     def failures(*options):
         return cli("eval", folder, "--json", *options).objects[0]["failures_to_extract"]

@@ -66,6 +66,7 @@ def curve(knots, tail):
         (curve([3, 2, 1], 1), "must rise"),
     ],
 )
+@pytest.mark.usefixtures("one_core")
 def test_networks_that_fail_a_check_are_never_used(cli, tmp_path, harm, cause):
     harm(folder := shutil.copytree(SHIPPED, tmp_path / "mine"))
     outcome = cli("model", "install", folder)
