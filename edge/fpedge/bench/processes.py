@@ -6,7 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import tee
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ def time_commands(location: Location, images: Sequence[Path]) -> dict[str, Any]:
 
     def python(*arguments: str | Path) -> str:
         command = [sys.executable, *arguments]
-        done = subprocess.run(command, env=_environment(location), capture_output=True, text=True)
+        done = subprocess.run(command, env=environment(location), capture_output=True, text=True)
         if done.returncode not in (0, 1, 3):
             raise FpedgeError(f"a command of the benchmark failed: {done.stderr.strip()}")
         return done.stdout
@@ -54,28 +55,43 @@ def time_service(location: Location, images: Sequence[Path]) -> dict[str, Any]:
     touches.mkdir(exist_ok=True)
     for number, image in enumerate(images[:TOUCHES]):
         shutil.copyfile(image, touches / f"{number}.png")
-    command = [sys.executable, "-m", "fpedge", "serve", "--json", "--reader", str(touches)]
+    with serving(location, touches) as (pid, events):
+        events, early = tee(events)
+        watch.timed("service ready", wait_until_ready)(early)
+        for _ in images[:TOUCHES]:
+            next(event for event in events if event.get("result"))
+        peak = peak_megabytes(Path(f"/proc/{pid}/status").read_text())
+    return {"ms": watch.milliseconds(), "service_peak_mb": peak}
+
+
+@contextmanager
+def serving(location: Location, reader: Path) -> Iterator[tuple[int, Iterator[dict[str, Any]]]]:
+    """Run the service. Yields its process id, and what it prints."""
+    command = [sys.executable, "-m", "fpedge", "serve", "--json", "--reader", str(reader)]
     with subprocess.Popen(
-        command, env=_environment(location), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        command, env=environment(location), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as service:
-        events, ready = tee(json.loads(line) for line in service.stdout or [])
+
+        def events() -> Iterator[dict[str, Any]]:
+            yield from map(json.loads, service.stdout or [])
+            raise FpedgeError("the benchmark's service stopped. Run `fpedge doctor`.")
+
         try:
-            watch.timed("service ready", next)(e for e in ready if e.get("event") == "ready")
-            for _ in images[:TOUCHES]:
-                next(event for event in events if event.get("result"))
-            peak = peak_megabytes(Path(f"/proc/{service.pid}/status").read_text())
-        except StopIteration:
-            raise FpedgeError("the benchmark's service stopped. Run `fpedge doctor`.") from None
+            yield service.pid, events()
         finally:
             service.terminate()
-    return {"ms": watch.milliseconds(), "service_peak_mb": peak}
+
+
+def wait_until_ready(events: Iterator[dict[str, Any]]) -> str:
+    """Returns the address of the service's page."""
+    return str(next(event for event in events if event.get("event") == "ready")["page"])
 
 
 def peak_megabytes(status: str) -> int:
     return round(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6)
 
 
-def _environment(location: Location) -> dict[str, str]:
+def environment(location: Location) -> dict[str, str]:
     """Nothing of the user's door: not its store, settings or readers."""
     (settings := location.folder.parent / "door.toml").write_text("[page]\nport = 0\n")
     return os.environ | {
@@ -83,5 +99,4 @@ def _environment(location: Location) -> dict[str, str]:
         "FPEDGE_KEY_FILE": str(location.keys.ring.path),
         "FPEDGE_CONFIG": str(settings),
         "FPEDGE_READERS_FILE": str(location.folder.parent / "readers.json"),
-        "ORT_DISABLE_TELEMETRY": "1",
     }

@@ -51,6 +51,20 @@ THROTTLED = {
 @click.option("--save", type=PATH, metavar="FILE", help="Keep the run, as JSON lines.")
 @click.option("--against", type=PATH, metavar="FILE", help="Compare with a run that was saved.")
 @click.option("--plot", type=PATH, metavar="FILE", help="Draw the run, as PNG, SVG or PDF.")
+@click.option(
+    "--calls", is_flag=True, help="Time each command, page, HTTP route and Python call instead."
+)
+@click.option(
+    "--people",
+    type=click.IntRange(2, 100_000),
+    multiple=True,
+    default=(10, 1000, 10_000),
+    show_default=True,
+    help="In the store for those. Give it again for more stores.",
+)
+@click.option(
+    "--rounds", type=click.IntRange(1, 100), default=3, show_default=True, help="Of those calls."
+)
 @click.option("--readers", is_flag=True, help="Time simulated serial readers instead.")
 @click.option(
     "--touches",
@@ -76,6 +90,9 @@ def bench(
     save: Path | None,
     against: Path | None,
     plot: Path | None,
+    calls: bool,
+    people: tuple[int, ...],
+    rounds: int,
     readers: bool,
     touches: int,
     slow: float,
@@ -87,11 +104,14 @@ def bench(
     Then time searches, whole commands and the service, in stores of its own that are filled with
     generated fingers. If nbis-py is installed, it is timed on the same images in the same run.
     """
+    from fpedge.bench.calls import time_calls
     from fpedge.bench.readers import time_readers
     from fpedge.bench.saved import read_medians
     from fpedge.bench.suite import run_suite
 
     click.get_current_context().with_resource(asking_for(THREADS, threads))
+    if calls and (readers or plot or folders):
+        raise click.UsageError("--calls cannot go with --readers, --plot or FOLDERS.")
     if readers:
         for row in time_readers(folders, dpi, touches, slow):
             out.result(row, *(line.format(**row) for line in READER))
@@ -101,15 +121,29 @@ def bench(
     for path in filter(None, (save, plot)):
         path.parent.stat()  # a wrong name should show before the run
     saved, sections = read_medians(against) if against else {}, []
-    for section in run_suite(folders, dpi, fingers):
+    by_size = calls and not (out.as_json or against)
+    for section in time_calls(people, rounds) if calls else run_suite(folders, dpi, fingers):
         sections.append(section)
-        _report(out, section, saved)
+        if not by_size:
+            _report(out, section, saved)
+    if by_size:
+        _report_by_size(out, sections)
     if save:
         save.write_text("".join(json.dumps(section) + "\n" for section in sections))
     if plot:
         from fpedge.bench.plot import draw
 
         draw(sections, saved, plot)
+
+
+def _report_by_size(out: Output, sections: list[dict[str, Any]]) -> None:
+    """For each kind of call, one table with a column for each store."""
+    for kind in dict.fromkeys(section["calls"] for section in sections):
+        own = [section for section in sections if section["calls"] == kind]
+        rows = [[f"{kind} (median ms)", *(f"{one['people']:,} people" for one in own)]]
+        for call in own[0]["ms"]:
+            rows.append([f"  {call}", *(f"{one['ms'][call]['p50']:.0f}" for one in own)])
+        out.text(*table(rows), "")
 
 
 def _report(out: Output, section: dict[str, Any], saved: Mapping[tuple[str, str], float]) -> None:
