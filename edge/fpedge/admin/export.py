@@ -23,8 +23,9 @@ from fpedge.store.settings import STANDING
 EVERYTHING = log.Filter()
 COLUMNS = ("number", "time", "event", "user", "finger", "where", "detail")
 UNCERTAIN = "?"  # follows a time that the device was not sure of
+WALL_LENGTH = len("2000-01-01 00:00:00")
 # Where a spreadsheet, splitting on any of the usual marks, would see a formula begin.
-_FORMULA = re.compile(r"(^|[,;\t\r\n])(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
+_FORMULA = re.compile(r"([,;\t\r\n])(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
 
 
 class Found(NamedTuple):
@@ -85,29 +86,31 @@ def search_log(location: Location, wanted: log.Filter, whole_site: bool = False)
 
 def cells(event: Event) -> list[str]:
     """For `COLUMNS`, as a table shows them. Any output but the main one follows the place."""
-    when = local(datetime.fromisoformat(event.time))
-    shown = f"{when:%Y-%m-%d %H:%M:%S%z}{'' if event.certain else UNCERTAIN}"
     where = f"{event.where or ''} ({event.output})".lstrip() if event.output else event.where
-    texts = event.event, event.user, event.finger, where, event.detail
-    return [str(event.number), shown, *(str(text or "") for text in texts)]
+    return _cells(event, where)
 
 
 def as_csv(events: Iterable[Event]) -> bytes:
     """The first release's columns, and then the time as a spreadsheet reads it, and the output."""
 
     def row(event: Event) -> list[str]:
-        own = cells(replace(event, output=None))
-        wall = own[1][: len("2000-01-01 00:00:00")]
-        return [*own, wall, "yes" if event.certain else "no", event.output or ""]
+        own = _cells(event, event.where)
+        return [*own, own[1][:WALL_LENGTH], "yes" if event.certain else "no", event.output or ""]
 
     return csv_of([*COLUMNS, "local_time", "certain", "output"], map(row, events))
 
 
 def csv_of(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
     """With a byte order mark, without which Excel garbles accents."""
+
+    def inert(row: Sequence[str]) -> Sequence[str]:
+        if _FORMULA.search(f",{','.join(row)}"):
+            return [_FORMULA.sub(r"\1'", f",{cell}")[1:] for cell in row]
+        return row
+
     writer = csv.writer(text := io.StringIO())
     writer.writerow(headings)
-    writer.writerows([_FORMULA.sub(r"\1'", cell) for cell in row] for row in rows)
+    writer.writerows(map(inert, rows))
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
@@ -155,3 +158,11 @@ def _whole_log(location: Location, wanted: log.Filter) -> Found:
         return search_log(location, wanted, whole_site=True) if membership.others else own
     except FpedgeError:
         return own._replace(away=membership.member_list.names(membership.others))
+
+
+def _cells(event: Event, where: str | None) -> list[str]:
+    text = local(datetime.fromisoformat(event.time)).isoformat(" ", "seconds")
+    wall, offset = text[:WALL_LENGTH], text[WALL_LENGTH:].replace(":", "")
+    when = f"{wall}{offset}{'' if event.certain else UNCERTAIN}"
+    user, finger, detail = event.user or "", event.finger or "", event.detail or ""
+    return [str(event.number), when, str(event.event), user, finger, where or "", detail]

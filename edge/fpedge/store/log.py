@@ -6,6 +6,7 @@ It also gives the names by which the rest of the program reads the log.
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from msgspec import json
 from msgspec.structs import replace
 
 from fpedge.access.events import Event
@@ -31,6 +32,7 @@ from fpedge.store.log_search import (
     keys_named,
     last_refusal,
     names_in,
+    names_of,
     newest_number,
     page,
     search,
@@ -76,11 +78,10 @@ def append(store: Contents, events: Iterable[Event]) -> None:
 
 def erase(store: Contents, keys: set[str]) -> int:
     """Take those people out, and return from how many entries. Those keep their time and kind."""
-    names = names_in(store)
+    names = names_of(store, reading := Reading(store), keys)
     # The first release's entries about a damaged record name its person.
-    mentions = [
-        f"{mark}{names[k].casefold()}'" for k in keys & names.keys() for mark in ("of ", "'")
-    ]
+    mentions = [f"{mark}{name.casefold()}'" for name in names.values() for mark in ("of ", "'")]
+    written = [json.encode(text)[1:-1] for text in (*keys, *mentions)]
 
     def is_theirs(event: Event) -> bool:
         return event.person in keys or any(text in (event.detail or "") for text in mentions)
@@ -90,15 +91,17 @@ def erase(store: Contents, keys: set[str]) -> int:
             return event
         return replace(event, user=None, person=None, finger=None, detail="erased")
 
-    count = sum(map(is_theirs, all_events(store)))
-    _change_pages(store, page_numbers(store), lambda events: list(map(erased, events)))
+    pages = reading.events(mentions=lambda data: any(text in data for text in written))
+    numbers = [event.number for event in pages if is_theirs(event)]
+    firsts = sorted({int(page_name(number)) for number in numbers})
+    _change_pages(store, firsts, lambda events: list(map(erased, events)))
     if alarms := store.setting(settings.ALARMS):
         store.set_setting(settings.ALARMS, {kind: erased(one) for kind, one in alarms.items()})
     if unsent := store.setting(settings.UNSENT_ALARMS):
         store.set_setting(settings.UNSENT_ALARMS, list(map(erased, unsent)))
     log_seen.forget(store, keys)
     store.drop_snapshots()
-    return count
+    return len(numbers)
 
 
 def expire(store: Contents) -> None:

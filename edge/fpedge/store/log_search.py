@@ -85,8 +85,20 @@ def all_events(store: Contents) -> Iterator[Event]:
 def names_in(store: Contents) -> dict[str, str]:
     """By key, everyone in the log: their name now, or their last one if they were deleted."""
     logged = {e.person: e.user for e in all_events(store) if e.person and e.user}
-    labels = {key: store.directory.label(key) for key in logged}
-    return {key: label.name if label else logged[key] for key, label in labels.items()}
+    return logged | {key: label.name for key, label in store.directory.labels() if key in logged}
+
+
+def names_of(store: Contents, reading: Reading, keys: set[str]) -> dict[str, str]:
+    """Each one's name now, or their last one in the log if they were deleted."""
+    names = {key: label.name for key in keys if (label := store.directory.label(key))}
+    if deleted := keys - names.keys():
+        for event in reading.events(backwards=True, mentions=_mentioning(deleted)):
+            if event.person and event.user and event.person in deleted:
+                names[event.person] = event.user
+                deleted.remove(event.person)
+                if not deleted:
+                    break
+    return names
 
 
 def keys_named(store: Contents, names: dict[str, str], name: str, key: str | None) -> set[str]:
@@ -140,28 +152,15 @@ def _of_name(
     folded, present = fold_name(name), {key} if key else set(store.directory.named(name))
     is_alike = cache(lambda user: bool(user) and fold_name(user) == folded)
     found = [e for e in reading.events(after) if e.person in present or is_alike(e.user)]
-    names = _names_of(store, reading, {event.person for event in found if event.person})
+    names = names_of(store, reading, {event.person for event in found if event.person})
     if (keys := keys_named(store, names, name, key)) - present:
         found = list(reading.events(after, mentions=_mentioning(keys)))  # under other names too
     return [event for event in found if event.person in keys]
 
 
-def _names_of(store: Contents, reading: Reading, keys: set[str]) -> dict[str, str]:
-    """Each one's name now, or their last one in the log if they were deleted."""
-    names = {key: label.name for key in keys if (label := store.directory.label(key))}
-    if deleted := keys - names.keys():
-        for event in reading.events(backwards=True, mentions=_mentioning(deleted)):
-            if event.person and event.user and event.person in deleted:
-                names[event.person] = event.user
-                deleted.remove(event.person)
-                if not deleted:
-                    break
-    return names
-
-
 def _renamed(store: Contents, reading: Reading, events: list[Event]) -> list[Event]:
     """That list, with each person under their latest name."""
-    names = _names_of(store, reading, {event.person for event in events if event.person})
+    names = names_of(store, reading, {event.person for event in events if event.person})
     for place, event in enumerate(events):
         name = names.get(event.person or "")
         if name != event.user and name and event.user and name.casefold() != event.user.casefold():

@@ -7,7 +7,7 @@ import math
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,12 @@ class DatabaseFile:
         if self._connection:
             self._connection.close()
 
+    def unlock(self) -> None:
+        """Let a writer in. Reads keep SQLite's lock, since taking it costs as much as they do."""
+        if self._connection:
+            with suppress(*FAILURES):
+                self._connection.rollback()
+
     def objection(self) -> str | None:
         """Why this is not a file that this release reads."""
         match self._ask("SELECT * FROM pragma_application_id, pragma_user_version"):
@@ -60,8 +66,12 @@ class DatabaseFile:
         return self._ask("PRAGMA integrity_check(1)") == [("ok",)]
 
     def _ask(self, query: str, *values: int) -> list[Any]:
+        if not self._connection:
+            return []
         try:
-            return self._connection.execute(query, values).fetchall() if self._connection else []
+            if not self._connection.in_transaction:
+                self._connection.execute("BEGIN")
+            return self._connection.execute(query, values).fetchall()
         except FAILURES as error:
             _raise_if_obstacle(error, self.path)
             return []

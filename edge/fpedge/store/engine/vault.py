@@ -119,7 +119,10 @@ class Vault:
         return name in self.listed(index_of(kind, name))
 
     def get(self, kind: str, name: str) -> bytes | None:
-        return self.reader(kind, name)() if self.has(kind, name) else None
+        index = index_of(kind, name)
+        if (row := self.listed(index).get(name)) is None:
+            return None
+        return self.reader(kind, name)() if index in self._changes else self._read(row, index, name)
 
     def reader(self, kind: str, name: str) -> Callable[[], bytes]:
         """A function that gives the entry as it is now, whatever becomes of it."""
@@ -258,6 +261,8 @@ class Vault:
                 put.update(self._sealed(self._cipher, index, indexes[index], listed, rows))
         count = self._header.rows + len(put) + 1 - len(drop)
         put[header.ROW] = self._next_header(count, indexes).sealed(self.seal)
+        for file in self._files:
+            file.unlock()
         return mirrored_db.amend(self.folder, put, drop, patience)
 
     def _rewrite(self) -> None:
@@ -335,7 +340,8 @@ class Vault:
             if self._is_changing():
                 raise BusyError(f"another command is writing to {self.folder}. Try again.")
             raise _lost(index, name)
-        self.faults += [f"{describe(index, name)} is damaged in {file}" for file in failed]
+        for copy in failed:
+            self.faults.append(f"{describe(index, name)} is damaged in {copy}")
         return unpadded(found)
 
 
