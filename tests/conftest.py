@@ -91,6 +91,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setattr("fpedge_sensors.gpio.ROOT", home / "root")
     # `serve` sets these for good, and every later test in this process would be slowed by them.
     monkeypatch.setattr("fpedge.door.heap.curb_fragmentation", lambda: None)
+    monkeypatch.setattr("fpedge.door.heap.release_loading_code", lambda: None)
     monkeypatch.setattr("fpedge.system.swap.lock_memory", lambda: None)
     boards.load_stand_in()
     monkeypatch.chdir(tmp_path)

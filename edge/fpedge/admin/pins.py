@@ -3,12 +3,11 @@
 import hmac
 import secrets
 
-from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
-
 from fpedge.access.pins import clean_pin, digits_of
+from fpedge.store.engine.keys import stretch
 
-# 8 MB, which the service can spare, gone through four times. The hash is encrypted too.
-COST, PASSES = 1 << 13, 4
+# 4 MB, which the service can spare, gone through eight times. The hash is encrypted too.
+COST, PASSES = 1 << 12, 8
 NOBODYS = "00:"  # it takes as long to check as any other, and matches nothing
 
 
@@ -23,5 +22,5 @@ def is_pin(kept: str, typed: str) -> bool:
 
 
 def _hashed(pin: str, salt: str) -> str:
-    digest = Scrypt(salt.encode(), 16, COST, r=8, p=PASSES).derive(pin.encode(errors="replace"))
+    digest = stretch(pin.encode(errors="replace"), salt.encode(), COST, PASSES)
     return f"{salt}:{digest.hex()}"

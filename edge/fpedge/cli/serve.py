@@ -52,7 +52,7 @@ def serve(
         _on_stop(_leave)
 
         from fpedge.door.config import Config, with_reader
-        from fpedge.door.heap import curb_fragmentation
+        from fpedge.door.heap import curb_fragmentation, release_loading_code
         from fpedge.door.outputs import Outputs
         from fpedge.system.paths import Places
 
@@ -74,10 +74,13 @@ def serve(
             if relock:
                 return
             from fpedge.door.service import Service
+            from fpedge.inference.loading import current_networks
 
-            swap_problem = _lock_memory()  # before the key is read
             if config.threads:
                 stack.enter_context(asking_for(THREADS, config.threads))
+            current_networks()
+            release_loading_code()
+            swap_problem = _lock_memory()  # before the key is read
             service = Service(chosen_location(create=True), outputs, plain_reader)
             if service.location.folder == Places.system().store:  # only the unit allows it
                 service.health.report("memory", swap_problem)

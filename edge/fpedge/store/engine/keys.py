@@ -60,5 +60,5 @@ class Keys:
         return self._stretched[salt]
 
 
-def stretch(secret: bytes, salt: bytes, cost: int = SCRYPT_COST) -> bytes:
-    return Scrypt(salt, KEY_BYTES, cost, r=8, p=1).derive(secret)
+def stretch(secret: bytes, salt: bytes, cost: int = SCRYPT_COST, passes: int = 1) -> bytes:
+    return Scrypt(salt, KEY_BYTES, cost, r=8, p=passes).derive(secret)
