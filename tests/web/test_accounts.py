@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from fakes.doors import usual_location
+from fakes.doors import damage, usual_location
 from fpedge.admin.accounts import ACCOUNTS
 from fpedge.store.settings import PASSWORD
 from fpedge.web.owner import OPEN_TO_ENROLLERS
@@ -82,6 +82,13 @@ def test_a_restore_brings_back_no_deleted_account(cli, page, monkeypatch):
     cli("account", "delete", "owner"), cli("account", "delete", "gus")
     assert cli("restore", "file", "--replace").status == 0
     assert [row["account"] for row in cli("account", "--json").objects] == ["eve"]
+
+
+def test_a_damaged_list_of_accounts_lets_nobody_in_until_a_new_password(cli, page):
+    damage(usual_location(), "setting", ACCOUNTS.name)
+    assert page.another().log_in().status_code == 500
+    assert cli("page", "--password").status == 0
+    assert page.another().log_in().status_code == 303
 
 
 def test_ones_own_password_needs_the_present_one(page):

@@ -13,6 +13,7 @@ from werkzeug.datastructures import MultiDict
 
 from fakes.doors import usual_location
 from fakes.pages import form_in, words_of
+from fakes.sites import found_site
 from fpedge.access.events import Event, Kind
 from fpedge.access.schedule import weekly_minutes
 from fpedge.store import log
@@ -194,6 +195,31 @@ def test_a_first_backup_shows_its_phrase_before_anything_depends_on_it(cli, page
     assert "no backup" not in page.read()
     monkeypatch.setenv("FPEDGE_RECOVERY_PHRASE", " ".join(re.findall(r"<li>(\w+)</li>", shown)))
     assert "Ann" in cli("restore", "file", "--store", "elsewhere").out
+
+
+def test_a_site_shows_its_doors_and_what_they_have_not_confirmed(cli, page):
+    found_site(usual_location(), usual_location("back"))
+    add(page, "Ann")
+    assert "Staff: back;" in page.submit(
+        "group", "groups", name="Staff", where="some", doors="back"
+    )
+    assert page.form("group?name=staff", "/owner/groups")["doors"] == "back"
+    page.submit("person?name=Ann", "person/suspension")
+    assert "back has not confirmed 1 change" in page.read()
+    assert "Not yet confirmed by back" in page.submit(
+        "door/lockdown", "door/lockdown", scope="site"
+    )
+    assert "It has not confirmed: Ann suspended, the lockdown." in page.read("site")
+    assert "End the lockdown of the whole site?" in page.read("door/normal")
+    assert "normal mode" in page.submit("door/normal", "door/normal")
+
+
+def test_a_stale_form_does_not_stop_the_door_asking_for_a_pin(cli, page):
+    cli("schedule", "Open", "mon 09:00-17:00")
+    assert "stands open on schedule" in page.submit("door", "door/schedule", schedule="open")
+    stale = page.form("door", "/owner/door/pin")
+    assert "asks everyone" in page.said("door/pin", stale | {"wanted": "yes"})
+    assert "was changed since" in page.said("door/pin", stale)
 
 
 def test_a_token_is_shown_once(cli, page):

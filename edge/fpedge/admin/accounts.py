@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from fpedge.access.events import Kind
 from fpedge.access.names import clean_name, fold_name
-from fpedge.errors import ForbiddenError, InputError, NotFoundError
+from fpedge.errors import ForbiddenError, InputError, LostError, NotFoundError
 from fpedge.store import Location, Repository
 from fpedge.store.engine.keys import stretch
 from fpedge.store.settings import PASSWORD, Setting
@@ -122,6 +122,10 @@ def reset_first_owner(location: Location, password: str) -> None:
     account = Account(FIRST, "owner", _hashed(password))
     with location.open(write=True) as store:
         _require_owner(store)
+        try:
+            store.setting(ACCOUNTS)
+        except LostError:  # nobody could sign in; now the first owner can
+            store.set_setting(ACCOUNTS, {})
         _save(store, account, "a new password")
 
 

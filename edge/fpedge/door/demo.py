@@ -95,7 +95,7 @@ def _visitors(service: Service, fingers: dict[int, list[Grey]]) -> Iterator[Grey
     """Someone new comes for each enrolment, and tries the door once after it."""
     (worker,), newcomers, visits = service.workers, count(STRANGER + 1), cycle(VISITS)
     touches = {number: _touches(images) for number, images in fingers.items()}
-    due, enrolling = time.monotonic() + TOUCH_SECONDS, None
+    due, enrolling, was_lent = time.monotonic() + TOUCH_SECONDS, None, False
     while True:
         if worker.is_lent() and not enrolling:
             # In a thread of its own: the simulated module must go on answering meanwhile.
@@ -104,6 +104,9 @@ def _visitors(service: Service, fingers: dict[int, list[Grey]]) -> Iterator[Grey
                 while not generating.done():
                     yield None
             due, enrolling = 0, _touches(generating.result())
+        if was_lent and not worker.is_lent():  # time to read "Now try it"
+            due = time.monotonic() + VISIT_SECONDS
+        was_lent = worker.is_lent()
         if time.monotonic() < due:
             yield None
             continue

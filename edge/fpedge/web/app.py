@@ -36,7 +36,6 @@ def make_app(shared: Shared, names: Collection[str], display: bool) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.jinja_env.globals.update(service=shared.service, shared=shared)
     app.jinja_env.filters.update({one.__name__: one for one in wording.FILTERS})
-    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.before_request(lambda: guard.require_own_site(names))
     app.after_request(guard.add_headers)
     app.after_request(_hand_redirect_to_script)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from fpedge.access.dates import describe_end
 from fpedge.admin.doctor import check_backup
@@ -11,6 +12,9 @@ from fpedge.store import Repository, score_trends
 from fpedge.store.settings import HAS_HELD_PEOPLE, LAST_BACKUP, STANDING
 from fpedge.web.person_form import address
 from fpedge.web.wording import counted, finger_name, when
+
+if TYPE_CHECKING:
+    from fpedge.sync.peer import Peer
 
 SOON = timedelta(days=7)
 MOST_NAMED = 3  # of each kind
@@ -25,21 +29,24 @@ class Concern:
     for_owners: bool = False
 
 
-def concerns(store: Repository) -> list[Concern]:
+def concerns(store: Repository, peer: Peer | None) -> list[Concern]:
     if not store.setting(HAS_HELD_PEOPLE):
         return [Concern("Nobody can open the door yet.", "Add the first person", ".new_person")]
-    return [*_doors_behind(store), *_struggling(store), *_ending(store), *_backup(store)]
+    return [*_doors_behind(store, peer), *_struggling(store), *_ending(store), *_backup(store)]
 
 
-def _doors_behind(store: Repository) -> Iterator[Concern]:
+def _doors_behind(store: Repository, peer: Peer | None) -> Iterator[Concern]:
     if not store.setting(STANDING).in_site:
         return
     from fpedge.admin.site import members
 
-    for member in members(store, None):
+    for member in members(store, peer):
         if member.unconfirmed:
             changes = counted(len(member.unconfirmed), "change")
             text = f"{member.name} has not confirmed {changes}, and may still let someone in."
+            yield Concern(text, "See the site", ".site", for_owners=True)
+        elif peer and not member.desk and member.state in ("behind", "away"):
+            text = f"{member.name} is {member.state}, so it may lack the latest changes."
             yield Concern(text, "See the site", ".site", for_owners=True)
 
 

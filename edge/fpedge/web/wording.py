@@ -71,6 +71,7 @@ ADVICE = {
     r"Run `fpedge backup FILE` once": "Download one backup, under Backup",
 }
 _FOR_A_COMMAND = re.compile(r"`(sudo )?fpedge|(^|\s)--[a-z]")
+_DATE = re.compile(r"(?<=until |since )(\d{4}-\d\d-\d\d)( \d\d:\d\d)?")
 _SYSTEM_ERROR = re.compile(r"\(+\d+, '([^']*)'\)+|\[Errno \d+\] ")
 
 
@@ -139,6 +140,19 @@ def when(moment: str | datetime) -> str:
     return f"{day_name(time.date())} at {time:%H:%M}"
 
 
+def with_days_named(text: str) -> str:
+    """The door's own sentence, with `tomorrow` or `Tue 5 Jan` in place of each date."""
+
+    def named(found: re.Match[str]) -> str:
+        try:
+            day = day_name(date.fromisoformat(found[1]))
+        except ValueError:  # part of a name
+            return found[0]
+        return f"{day} at{found[2]}" if found[2] else day
+
+    return _DATE.sub(named, text)
+
+
 def _without_numbers(message: str) -> str:
     """With the system's errors in words alone."""
     return _SYSTEM_ERROR.sub(lambda found: f"({found[1]})" if found[1] else "", message)
@@ -146,5 +160,5 @@ def _without_numbers(message: str) -> str:
 
 FILTERS = (
     *(plain, with_commands, sentence, counted, finger_name, initials),
-    *(event_name, event_tone, event_detail, on_the_wall, day_name, when),
+    *(event_name, event_tone, event_detail, on_the_wall, day_name, when, with_days_named),
 )

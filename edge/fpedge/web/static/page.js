@@ -23,8 +23,8 @@ function showProblem(form, button, words) {
   const note = Object.assign(document.createElement("p"), { textContent: words, tabIndex: -1 });
   note.className = "notice bad problem";
   note.role = "alert";
-  const row = [...form.children].find((child) => child.contains(button));
-  form.insertBefore(note, row ?? null);
+  const last = button ?? form.lastElementChild;
+  (last.closest("form .row") ?? last).before(note);
   note.focus();
 }
 

@@ -13,8 +13,9 @@ from fpedge.admin import door as admin
 from fpedge.admin.people_search import group_sizes
 from fpedge.errors import RefusedError
 from fpedge.store import Repository
-from fpedge.store.settings import STANDING
+from fpedge.store.settings import STANDING, Standing
 from fpedge.web.owner import ask, done, location, owner, shared, stale
+from fpedge.web.wording import with_days_named
 
 HOLDS = {"10m": "10 minutes", "30m": "30 minutes", "1h": "1 hour", "2h": "2 hours"}
 HOLDS |= {"4h": "4 hours", "8h": "8 hours"}
@@ -45,13 +46,15 @@ def hold() -> Reply:
 
 @owner.get("/door/lockdown")
 def ask_to_lock_down() -> Reply:
-    def read(store: Repository) -> tuple[dict[str, int], bool]:
+    def read(store: Repository) -> tuple[dict[str, int], Standing]:
         groups, sizes = store.rules().groups, group_sizes(store)
         passing = {one.name: sizes.get(key, 0) for key, one in groups.items() if one.lockdown}
-        return passing, store.setting(STANDING).in_site
+        return passing, store.setting(STANDING)
 
-    passing, in_site = location().read(read)
-    return render_template("lockdown.html", passing=passing, in_site=in_site, name=_name())
+    passing, standing = location().read(read)
+    if standing.in_site and standing.desk and not _door():  # it has no lock of its own
+        return render_template("lockdown.html", passing=passing, name="the whole site")
+    return render_template("lockdown.html", passing=passing, in_site=standing.in_site, name=_name())
 
 
 @owner.post("/door/lockdown")
@@ -88,11 +91,15 @@ def return_to_normal() -> Reply:
 @owner.get("/door")
 def door_rules() -> Reply:
     schedules = location().read(Repository.rules).schedules.values()
-    return render_template("door.html", status=_status(), schedules=schedules, name=_name())
+    status = _status()
+    return render_template(
+        "door.html", status=status, was=_rules(status), schedules=schedules, name=_name()
+    )
 
 
 @owner.post("/door/schedule")
 def hold_on_schedule() -> Reply:
+    _require_rules_as_shown()
     form = request.form
     schedule, unattended = form["schedule"] or None, "unattended" in form
     status = admin.hold_on_schedule(location(), schedule, unattended, form["output"], _door())
@@ -101,6 +108,7 @@ def hold_on_schedule() -> Reply:
 
 @owner.post("/door/pin")
 def ask_for_pin() -> Reply:
+    _require_rules_as_shown()
     wanted = request.form["wanted"] == "yes"
     admin.ask_for_pin(location(), wanted, _door())
     said = "everyone for a PIN" if wanted else "for a PIN only where a group or a schedule does"
@@ -137,6 +145,18 @@ def _lockdown(status: admin.DoorStatus) -> str:
     return f"{status.orders.whole_site} {lockdown.time} {lockdown.by}" if lockdown else ""
 
 
+def _rules(status: admin.DoorStatus) -> str:
+    holds = status.orders.scheduled.items()
+    return repr(
+        (status.asks_pin, sorted((key, one.schedule, one.unattended) for key, one in holds))
+    )
+
+
+def _require_rules_as_shown() -> None:
+    if request.form["was"] != _rules(_status()):
+        raise stale(_name())
+
+
 def _changed(status: admin.DoorStatus, *first: str) -> Reply:
     shared().service.controller.modes.update()  # so that the next page shows it
-    return done(".site" if _door() else ".home", *first, status.describe())
+    return done(".site" if _door() else ".home", *first, with_days_named(status.describe()))

@@ -28,7 +28,8 @@ class Overview(NamedTuple):
 @owner.get("/")
 @for_enrollers
 def home() -> Reply:
-    overview, is_owner = shared().remembered(_overview), g.session.account.is_owner
+    peer, is_owner = shared().service.syncing.peer, g.session.account.is_owner
+    overview = shared().remembered(_overview, peer and peer.in_step())
     return render_template(
         "home.html",
         status=shared().remembered(door_status, shared().service.controller.mode),
@@ -45,6 +46,9 @@ def more() -> Reply:
 
 def _overview(location: Location) -> Overview:
     def read(store: Repository) -> Overview:
-        return Overview(concerns(store), log.page(store, AT_THE_DOOR, LATELY).events)
+        return Overview(
+            concerns(store, shared().service.syncing.peer),
+            log.page(store, AT_THE_DOOR, LATELY).events,
+        )
 
     return location.read(read)

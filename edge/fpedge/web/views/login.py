@@ -55,7 +55,9 @@ def require_login() -> Reply | None:
 def login() -> Reply:
     unsaved, sessions = UNSAVED in request.cookies, shared().sessions
     if request.method != "POST" or not g.accounts:
-        return render_template("login.html", unsaved=unsaved)
+        return render_template(
+            "login.html", unsaved=unsaved, had_session=_cookie() in request.cookies
+        )
     typed = request.form.get("account", "").strip()[:LONGEST_NAME]
     account = g.accounts.get(key := fold_name(clean_name(typed or FIRST)))
     if not sessions.is_right(account, request.form["password"], (request.remote_addr or "", key)):
@@ -92,7 +94,9 @@ def logout() -> Reply:
     if (enrolling := shared().enrolments.under_way()) and enrolling.starter is g.session:
         enrolling.cancel()
     shared().sessions.close(request.cookies[_cookie()])
-    return redirect(url(".login", out=1), 303)
+    response = redirect(url(".login", out=1), 303)
+    response.delete_cookie(_cookie(), secure=request.is_secure)
+    return response
 
 
 def _accounts(location: Location) -> dict[str, Account]:
