@@ -124,7 +124,7 @@ def test_an_owner_runs_the_door_from_a_phone(cli, door, chromium):
 
     chromium.driver.get(f"{door.page}owner/health")
     door.sockets[0].unplug()
-    chromium.sees("Something is wrong")
+    chromium.sees("Check that the reader is plugged in")
     door.sockets[0].plug()
     chromium.sees("In service")
 

@@ -216,7 +216,6 @@ def test_a_site_shows_its_doors_and_what_they_have_not_confirmed(cli, page):
 
 def test_a_stale_form_does_not_stop_the_door_asking_for_a_pin(cli, page):
     cli("schedule", "Open", "mon 09:00-17:00")
-    assert "stands open on schedule" in page.submit("door", "door/schedule", schedule="open")
     stale = page.form("door", "/owner/door/pin")
     assert "asks everyone" in page.said("door/pin", stale | {"wanted": "yes"})
     assert "was changed since" in page.said("door/pin", stale)

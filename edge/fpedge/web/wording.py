@@ -70,23 +70,27 @@ ADVICE = {
     r"End that first: `fpedge door normal --site`": "End that first",
     r"Run `fpedge backup FILE` once": "Download one backup, under Backup",
 }
+SYSTEM_ERRORS = {
+    r"\(+\d+, '([^']*)'\)+": r"(\1)",
+    r"\[Errno \d+\] | \(device reports readiness[^)]*\)+": "",
+    r"there is no such port or folder\.": r"\g<0> Check that the reader is plugged in.",
+}
 _FOR_A_COMMAND = re.compile(r"`(sudo )?fpedge|(^|\s)--[a-z]")
 _DATE = re.compile(r"(?<=until |since )(\d{4}-\d\d-\d\d)( \d\d:\d\d)?")
-_SYSTEM_ERROR = re.compile(r"\(+\d+, '([^']*)'\)+|\[Errno \d+\] ")
 
 
 def plain(message: str) -> str:
     """An error's message for someone who has no command line."""
     for advice, instead in ADVICE.items():
         message = re.sub(advice, instead, message)
-    cause, *rest = re.split(r"(?<=[.?]) (?=[A-Z`])", _without_numbers(message))
+    cause, *rest = re.split(r"(?<=[.?]) (?=[A-Z`])", _in_words(message))
     kept = [one for one in rest if not _FOR_A_COMMAND.search(one)]
     return sentence(" ".join([cause, *kept]))
 
 
 def with_commands(advice: str) -> Markup:
     """`doctor`'s own advice, with its commands set apart."""
-    parts = re.sub("Run: (.+)", r"Run `\1`", sentence(_without_numbers(advice))).split("`")
+    parts = re.sub("Run: (.+)", r"Run `\1`", sentence(_in_words(advice))).split("`")
     return Markup().join(
         Markup("<code>{}</code>").format(part) if number % 2 else escape(part)
         for number, part in enumerate(parts)
@@ -120,7 +124,7 @@ def event_tone(kind: Kind) -> str:
 
 def event_detail(event: Event) -> str:
     detail = event.detail or ""
-    return REFUSALS.get(detail, detail) if event.event is Kind.DENIED else _without_numbers(detail)
+    return REFUSALS.get(detail, detail) if event.event is Kind.DENIED else _in_words(detail)
 
 
 def on_the_wall(moment: str | datetime) -> datetime:
@@ -153,9 +157,11 @@ def with_days_named(text: str) -> str:
     return _DATE.sub(named, text)
 
 
-def _without_numbers(message: str) -> str:
-    """With the system's errors in words alone."""
-    return _SYSTEM_ERROR.sub(lambda found: f"({found[1]})" if found[1] else "", message)
+def _in_words(message: str) -> str:
+    """With the system's errors in plain words."""
+    for pattern, instead in SYSTEM_ERRORS.items():
+        message = re.sub(pattern, instead, message)
+    return message
 
 
 FILTERS = (

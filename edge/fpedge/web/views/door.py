@@ -14,8 +14,8 @@ from fpedge.admin.people_search import group_sizes
 from fpedge.errors import RefusedError
 from fpedge.store import Repository
 from fpedge.store.settings import STANDING, Standing
-from fpedge.web.owner import ask, done, location, owner, shared, stale
-from fpedge.web.wording import with_days_named
+from fpedge.web.owner import ask, done, location, owner, shared, stale, warn
+from fpedge.web.wording import counted, with_days_named
 
 HOLDS = {"10m": "10 minutes", "30m": "30 minutes", "1h": "1 hour", "2h": "2 hours"}
 HOLDS |= {"4h": "4 hours", "8h": "8 hours"}
@@ -111,6 +111,8 @@ def ask_for_pin() -> Reply:
     _require_rules_as_shown()
     wanted = request.form["wanted"] == "yes"
     admin.ask_for_pin(location(), wanted, _door())
+    if wanted and (count := admin.count_without_pin(location())):
+        warn(f"{counted(count, 'person has', 'people have')} no PIN, and will be refused.")
     said = "everyone for a PIN" if wanted else "for a PIN only where a group or a schedule does"
     return done(".door_rules", f"{_name()} now asks {said}.", door=_door())
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flask import g, render_template, request
 from flask import url_for as url
@@ -107,7 +107,7 @@ def change_people() -> Reply:
     return done(".people", f"{action.result.format(whom)}{action.detail}.", **search)
 
 
-def _search(given: Mapping[str, str]) -> dict[str, str]:
+def _search(given: Mapping[str, str]) -> dict[str, Any]:
     return {key: text[:200] for key in SEARCH if (text := given.get(key, "").strip())}
 
 

@@ -19,7 +19,6 @@ SHOWN_HOLIDAYS = 5
 owner.add_app_template_filter(describe_hours)
 owner.add_app_template_filter(describe_schedule)
 owner.add_app_template_filter(week.spans_of)
-owner.add_app_template_global(week, "week")
 
 
 @owner.app_template_test()
@@ -30,7 +29,9 @@ def same_name(name: str, key: str) -> bool:
 @owner.get("/schedules")
 def schedules() -> Reply:
     rules, holidays = location().read(lambda store: store.rules()), coming_holidays()
-    return render_template("schedules.html", rules=rules, holidays=holidays[:SHOWN_HOLIDAYS])
+    return render_template(
+        "schedules.html", week=week, rules=rules, holidays=holidays[:SHOWN_HOLIDAYS]
+    )
 
 
 @owner.get("/schedule")
@@ -38,7 +39,9 @@ def schedule() -> Reply:
     found = _named(request.args["name"]) if "name" in request.args else None
     periods = week.periods_of(found.hours) if found else [week.USUAL]
     holidays = coming_holidays()[:SHOWN_HOLIDAYS]
-    return render_template("schedule.html", schedule=found, periods=periods, holidays=holidays)
+    return render_template(
+        "schedule.html", week=week, schedule=found, periods=periods, holidays=holidays
+    )
 
 
 @owner.post("/schedules")
