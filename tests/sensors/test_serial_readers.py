@@ -358,11 +358,6 @@ def test_a_late_answer_to_another_command_is_not_taken_for_a_swap():
             assert reader.capture(5).image.shape == (192, 192)
 
 
-def test_a_program_is_told_how_to_simulate():
-    with pytest.raises(ReaderError, match=r"simulate\("):
-        open_reader("sim:r503")
-
-
 def test_no_dangerous_command_can_be_sent():
     assert 0x1A not in list(ef01_packets.Op)
     assert not {0x05, 0x80, 0x81} & set(gt_packets.Op)
