@@ -100,7 +100,7 @@ def _fill_log(store: Repository, everyone: list[Person]) -> None:
 
     def entry(number: int, kind: Kind) -> Event:
         person = None if kind is Kind.UNKNOWN else chance.choice(everyone)
-        event = Event.at(store.now, kind, person, person and "right-index", "Door")
+        event = Event.at(store.now, kind, person, "right-index" if person else None, "Door")
         return structs.replace(event, time=iso(store.now.time - (count - number) * step))
 
     kinds = chance.choices(list(EVENTS), list(EVENTS.values()), k=count)
