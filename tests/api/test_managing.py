@@ -1,6 +1,7 @@
 """People, groups, schedules, holidays, PINs, the door's mode and the log, from a program."""
 
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -120,6 +121,36 @@ def test_a_hold_obeys_the_settings_when_no_service_runs():
     with fpedge.open_store(create=True, config="door.toml") as store:
         with pytest.raises(fpedge.RefusedError, match="may_hold"):
             store.door.hold(60)
+
+
+def test_an_output_that_the_door_lacks_is_an_error(store, touch):
+    for verify in (partial(store.verify, touch(0)), partial(store.verify_touch, "sim:r307")):
+        with pytest.raises(fpedge.InputError, match="no output garge"):
+            verify(output="garge")
+    Path("door.toml").write_text(RELAY + '[[output]]\nname = "garage"\ngpio = 22\nactive = "high"')
+    with fpedge.open_store(config="door.toml") as before_any_service:
+        assert before_any_service.verify(touch(0), output="Garage")
+
+
+def test_a_slip_in_a_call_is_refused_before_anything_happens(store):
+    with pytest.raises(fpedge.InputError, match="a function"):
+        store.verify_touch("sim:r307", early=None)
+    with pytest.raises(fpedge.InputError, match="not a usable time"):
+        store.door.hold(True)
+    assert store.door.status().mode == "normal"
+
+
+def test_a_schedule_holds_the_door_once_someone_has_come_or_unattended(clock, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    clock("2099-01-05T10:00")  # a Monday
+    with testing.temporary_store() as store:
+        store.schedules.set("shop", "mon-fri 09:00-18:00")
+        with pytest.raises(fpedge.InputError, match="no schedule shpo"):
+            store.door.hold_on_schedule("shpo")
+        assert store.door.hold_on_schedule("shop").mode == "normal"
+        held = store.door.hold_on_schedule("shop", unattended=True)
+        assert (held.mode, held.until) == ("held", datetime(2099, 1, 5, 18, tzinfo=UTC))
+        assert store.door.hold_on_schedule(None).mode == "normal"
 
 
 def test_the_log_has_the_latest_entries_and_an_erasure_takes_them_too(store, touch):

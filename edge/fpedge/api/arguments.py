@@ -67,6 +67,12 @@ def flag(value: object) -> bool:
     return value
 
 
+def function[T](value: T) -> T:
+    if not callable(value):
+        raise _wrong_type(value, "a function")
+    return value
+
+
 def whole_number(value: object, least: int, most: float = math.inf) -> int:
     if not (isinstance(value, int) and least <= value <= most):
         span = f"from {least} up" if most == math.inf else f"from {least} to {most}"
@@ -75,7 +81,7 @@ def whole_number(value: object, least: int, most: float = math.inf) -> int:
 
 
 def seconds(value: object) -> float:
-    if not (isinstance(value, Real) and 0 < float(value) <= 24 * 3600):
+    if isinstance(value, bool) or not (isinstance(value, Real) and 0 < float(value) <= 24 * 3600):
         raise InputError(f"{value!r} is not a usable time. Give seconds, over 0 and up to a day.")
     return float(value)
 

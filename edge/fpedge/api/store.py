@@ -24,6 +24,7 @@ from fpedge.api.people import Enrolled, People
 from fpedge.api.readers import ReaderSource, reader_for
 from fpedge.api.rules import Groups, Holidays, Schedules
 from fpedge.api.verifying import PinSource, TouchRequest, Verifying
+from fpedge.door.requests import known_output
 from fpedge.errors import InputError, StoreError
 from fpedge.fingerprints.enrol import MOST_IMPRESSIONS
 from fpedge.fingerprints.sample import Sample
@@ -130,7 +131,7 @@ class Store:
         """Whose finger the image shows, and whether they may pass `output` now. No lock moves."""
         self._connection.require_open()
         user, pin = optional(arguments.name, user), optional(arguments.text, pin)
-        output = arguments.name(output).casefold()
+        output = self._output(output)
         return self._verifying.image(Sample.read(image, dpi), user, pin, output)
 
     def verify_touch(
@@ -152,9 +153,9 @@ class Store:
         request = TouchRequest(
             optional(arguments.name, user),
             pin if callable(pin) else optional(arguments.text, pin),
-            arguments.name(output).casefold(),
+            self._output(output),
             optional(arguments.seconds, timeout),
-            early,
+            arguments.function(early),
         )
         return self._verifying.touch(reader, request)
 
@@ -191,6 +192,12 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _output(self, typed: str) -> str:
+        """A misspelt one must not pass for an output that every group for every door allows."""
+        connection = self._connection
+        with store_errors():
+            return known_output(connection.location, connection.named, arguments.name(typed))
 
 
 def _request(
