@@ -13,6 +13,7 @@ import pytest
 
 from fakes.doors import usual_location
 from fpedge.access.events import Event, Kind
+from fpedge.admin.attendance import summarise
 from fpedge.store import log
 
 # In UTC. Berlin's clocks go forward at 01:00 on the 28th.
@@ -23,6 +24,7 @@ HISTORY = """
 27T07:30:02 relocked ben front
 27T09:00:00 denied cleo front
 27T09:01:00 verified cleo verify
+27T09:01:30 opened cleo verify
 27T09:02:00 opened - front
 27T22:59:59 opened ann back
 27T23:00:00 opened ann front
@@ -83,8 +85,8 @@ def test_the_csv_keeps_its_released_columns_and_adds_a_plain_time(cli):
     add(Event(Kind.OPENED, "2027-03-29T10:00:00+00:00", True, where="front", output="garage"))
     rows = rows_of(cli("log", "--csv", "-"))
     assert list(rows[0])[:7] == ["number", "time", "event", "user", "finger", "where", "detail"]
-    assert (rows[9]["time"], rows[9]["certain"]) == ("2027-03-28 12:00:00+0200?", "no")
-    assert datetime.strptime(rows[9]["local_time"], "%Y-%m-%d %H:%M:%S").hour == 12
+    assert (rows[10]["time"], rows[10]["certain"]) == ("2027-03-28 12:00:00+0200?", "no")
+    assert datetime.strptime(rows[10]["local_time"], "%Y-%m-%d %H:%M:%S").hour == 12
     assert (rows[-1]["where"], rows[-1]["output"]) == ("front", "garage")
     assert "front (garage)" in cli("log", "-n", 1).out
 
@@ -129,3 +131,8 @@ def test_following_waits_for_a_store_and_ends_when_nothing_reads_it():
         add(opening("ann"))
         assert process.stdout.readline().split()[3:] == ["opened", "ann"]
         process.stdout.close()
+
+
+def test_a_released_doors_entries_join_those_of_the_same_name():
+    keyless = Event(Kind.OPENED, opening("ann").time, True, "ANN", where="back: Door")
+    assert [day.entries for day in summarise([opening("ann"), keyless, opening("ben")])] == [2, 1]

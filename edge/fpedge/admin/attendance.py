@@ -115,13 +115,18 @@ def _entries(events: Sequence[Event]) -> list[Event]:
     for event in reversed(events):
         if event.event is Kind.RELOCKED:
             relocked.add((event.where, event.user))
-        elif event.event is not Kind.OPENED or not event.user:
+        elif event.event is not Kind.OPENED or not event.user or _is_of_verify(event):
             continue
         elif relocked and (event.where, event.user) in relocked:
             relocked.remove((event.where, event.user))
         else:
             entries.append(event)
     return entries[::-1]
+
+
+def _is_of_verify(event: Event) -> bool:
+    """The first release logged a match by `fpedge verify` as an opening."""
+    return event.where == "verify" or (event.where or "").endswith(": verify")
 
 
 def _with_keys(events: list[Event]) -> list[Event]:
