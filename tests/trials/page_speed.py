@@ -147,6 +147,7 @@ def pages():
     """Each round follows a change to the store, so that no page is answered from memory."""
     who = fill(10_000, with_fingers=100)
     with served() as (_, page, touch, _):
+        signing_in = milliseconds(Phone, page)  # with the first home page, which lists everyone
         phone, times = Phone(page), {path: [] for path in paths(who)}
         for _ in range(ROUNDS + 1):
             touch()
@@ -154,7 +155,7 @@ def pages():
             for path, own in times.items():
                 own.append(milliseconds(phone.get, path))
     usual = {f"/{path}": median(own[1:]) for path, own in times.items()}
-    first = {f"/{path}": own[0] for path, own in times.items()}
+    first = {"signing in": signing_in} | {f"/{path}": own[0] for path, own in times.items()}
     return {"slowest_ms": max(usual.values()), "median_ms": usual, "first_visit_ms": first}
 
 

@@ -216,6 +216,8 @@ def test_a_site_shows_its_doors_and_what_they_have_not_confirmed(cli, page):
 
 def test_a_stale_form_does_not_stop_the_door_asking_for_a_pin(cli, page):
     cli("schedule", "Open", "mon 09:00-17:00")
+    page.submit("door", "door/schedule", schedule="open")
+    assert cli("door", "--json").objects[0]["outputs"][0]["schedule"].casefold() == "open"
     stale = page.form("door", "/owner/door/pin")
     assert "asks everyone" in page.said("door/pin", stale | {"wanted": "yes"})
     assert "was changed since" in page.said("door/pin", stale)
