@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -66,6 +67,10 @@ def pytest_collection_modifyitems(config, items):
     for worker in range(workers):
         own, share = long[worker::workers], (count - len(items)) // (workers - worker)
         items += [*own, *islice(rest, max(share - len(own), 0))]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection of garbage would search all that torch and the rest import
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,6 @@
 """What a reader has shown lately, against which each new frame is screened."""
 
 import hashlib
-import statistics
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -143,9 +142,11 @@ class RecentFrames:
         return [*self._unowned, *list(self._owned)[-1:]]
 
     def _least_level(self) -> float:
+        from statistics import median  # slow to import, and only a reader's frames need it
+
         levels = [frame.trace.level for frame in self._owned] or [USUAL_LEVEL]
         unplaced = [FAINTER * frame.trace.level for frame in self._owned if frame.cut_short]
-        return max([LEAST_BOLDNESS * statistics.median(levels), *unplaced])
+        return max([LEAST_BOLDNESS * median(levels), *unplaced])
 
     def _note(self, sample: Sample, trace: Trace) -> None:
         self._shown += _digests(sample)

@@ -4,7 +4,6 @@ Residue can be as clear as a faint finger. What gives it away is its place: it l
 the touch that left it lay, and a person almost never touches twice within a tenth of a millimetre.
 """
 
-import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -47,7 +46,9 @@ class Trace:
     @property
     def level(self) -> float:
         """How bold it is as a whole."""
-        return statistics.median(self.strengths or [0])
+        from statistics import median  # slow to import, and only a reader's frames need it
+
+        return median(self.strengths or [0])
 
 
 def in_place(now: Trace, earlier: Sequence[Trace], may_be_bold: int) -> Flags:
