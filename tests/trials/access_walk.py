@@ -423,7 +423,7 @@ class Run:
         door, given = self.some_door()
         return door, [door], given
 
-    @step(1, NEVER)
+    @step(3, NEVER)
     def lock_down(self):
         scope, names, given = self.some_scope()
         self.at.cli("door", "lockdown", *given, statuses=(0, 4))  # nobody confirms it here

@@ -34,6 +34,8 @@ def fold_name(name: str) -> str:
 
 def fold_id(member_id: str) -> str:
     """The form in which ids are compared. A spreadsheet saves 007 as 7, or as 7.00."""
+    if member_id.isascii() and member_id.isdigit():
+        return member_id.lstrip("0") or "0"
     if number := re.fullmatch(r"0*(\d+)(\.0+)?", member_id, re.ASCII):
         return number[1]
     return member_id.casefold()

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
 from fpedge.access.dates import iso
 from fpedge.access.description import describe_access
-from fpedge.access.model import Person
+from fpedge.access.model import Moment, Person, Rules
 from fpedge.admin.changes import Changes, changed, new_person, not_enrolled
 from fpedge.errors import ConflictError
 from fpedge.store import Location, Record, Repository, doors, log
@@ -21,7 +22,19 @@ class Profile:
     person: Person
     fingers: list[str]
     last_seen: str | None  # at this door; ISO 8601, in UTC
-    access: str  # what they may do, in plain words
+    rules: Rules
+    now: Moment
+    door_asks_pin: bool
+
+    @cached_property
+    def access(self) -> str:
+        """What they may do, in plain words."""
+        words = describe_access(person := self.person, self.rules, self.now)
+        if not (self.fingers or person.pin_entry):
+            words += " They have no finger enrolled."
+        if self.door_asks_pin:
+            words += f" This door asks for a PIN{'' if person.pin else ', and they have none'}."
+        return words
 
     def fields(self) -> dict[str, Any]:
         """As programs see them."""
@@ -55,17 +68,13 @@ def record_fields(person: Person, record: Record) -> dict[str, Any]:
 
 
 def profiles(store: Repository, people: Iterable[Person]) -> list[Profile]:
-    people, rules, found = list(people), store.rules(), []
-    door_asks_pin = doors.asks_pin(store, doors.own_key(store))
+    people, rules = list(people), store.rules()
+    asks_pin = doors.asks_pin(store, doors.own_key(store))
     seen = log.last_seen(store, [person.key for person in people])
-    for person in people:
-        fingers, access = store.fingers_of(person.key), describe_access(person, rules, store.now)
-        if not (fingers or person.pin_entry):
-            access += " They have no finger enrolled."
-        if door_asks_pin:
-            access += f" This door asks for a PIN{'' if person.pin else ', and they have none'}."
-        found.append(Profile(person, fingers, seen.get(person.key), access))
-    return found
+    return [
+        Profile(one, store.fingers_of(one.key), seen.get(one.key), rules, store.now, asks_pin)
+        for one in people
+    ]
 
 
 def add_person(location: Location, name: str, changes: Changes) -> Profile:

@@ -87,7 +87,9 @@ def _list(out: Output) -> None:
         found, problems = profiles(store, store.people()), site_problems(store)
     rows: list[list[object]] = [["NAME", "ACCESS", "ID", "FINGERS", "LAST SEEN"]]
     for one in found:
-        out.result(one.fields())
+        if out.as_json:
+            out.result(one.fields())
+            continue
         person, seen = one.person, describe_time(one.last_seen) if one.last_seen else ""
         rows.append([person.name, list_limits(person), person.id, len(one.fingers), seen])
     out.text(*(table(rows) if found else ["Nobody is enrolled."]))

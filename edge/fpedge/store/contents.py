@@ -120,7 +120,8 @@ class Contents(Entries):
 
     def fingers_of(self, person: str) -> list[str]:
         listed = self.listed(index_of(FINGER, record_key(person, "any")))
-        return sorted(finger for finger in FINGERS if record_key(person, finger) in listed)
+        own = record_key(person, "")
+        return sorted([finger for finger in FINGERS if finger + own in listed])
 
     def record(self, key: str) -> Record | None:
         try:
