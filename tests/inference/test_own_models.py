@@ -9,6 +9,7 @@ import pytest
 import fpedge
 from fakes.doors import Hands, running_door
 from fakes.networks import other_networks
+from fpedge.evaluation.dataset import all_scores
 from fpedge.inference.manifest import SHIPPED
 
 BRIEF = "[adapt]\nsteps = 5\nbatch = 8\nfingers = 8\n[export]\nimages = 8\n"
@@ -72,6 +73,17 @@ def test_networks_that_fail_a_check_are_never_used(cli, tmp_path, harm, cause):
     outcome = cli("model", "install", folder)
     assert (outcome.status, len(cli("model", "--json").objects)) == (4, 1)
     assert cause in outcome.err
+
+
+@pytest.mark.usefixtures("one_core")
+def test_one_pair_of_strangers_at_50_is_enough_to_refuse(cli, monkeypatch):
+    def with_a_false_match(*arguments):
+        scores = all_scores(*arguments)
+        scores[0, 2] = scores[2, 0] = 50
+        return scores
+
+    monkeypatch.setattr("fpedge.evaluation.vetting.all_scores", with_a_false_match)
+    assert "strangers scored 50" in cli("model", "install", SHIPPED).err
 
 
 def test_adapted_networks_are_measured_on_other_fingers_and_no_more_lenient(cli, finger):

@@ -28,6 +28,7 @@ def test_error_rates(cli, shared, backend):
     assert sum(one["failures_to_extract"] for one in sets) == 0
     assert sum(one["door"]["wrong_finger"] for one in sets) == 0
     assert mean["fnmr_after_discard"] <= mean["fnmr_at_score_50"] / 2
+    assert sets[-1]["false_matches"]["own_fingers"]["pairs"] == 17_920
     pairs = [one["non_mated_pairs"] for one in sets]
     assert np.average([one["fmr_at_score_40"] for one in sets], weights=pairs) <= 3e-4
 
