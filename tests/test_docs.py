@@ -1,7 +1,6 @@
 """The docs link only to what exists, and print only commands and options that exist."""
 
 import re
-import shlex
 from pathlib import Path
 
 import click
@@ -14,6 +13,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 SPAN = re.compile(r"`([^`]+)`")
 CALL = re.compile(r"(?:^|[$&(] ?|sudo |-m |=\S+ )fpedge ([^#&|;)>\n]*)", re.M)
+QUOTED = re.compile(r'"[^"\n$]*"')
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 OF_OTHER_PROGRAMS = {"--system-site-packages", "--nnodes", "--standalone", "--rdzv-endpoint"}
 
@@ -48,8 +48,7 @@ def all_options(command):
 
 def is_known(call):
     """Capitals, dots and brackets stand for what the reader fills in, or may leave out."""
-    command = fpedge
-    words = shlex.split(call.replace("\\", " "))
+    command, words = fpedge, call.split()
     while isinstance(command, click.Group) and words and re.fullmatch(r"[a-z][a-z-]*", words[0]):
         if not (command := command.commands.get(words.pop(0))):
             return False
@@ -60,7 +59,8 @@ def is_known(call):
 def unknown_commands(page):
     blocks = [text for kind, text in BLOCK.findall(page.read_text()) if kind in ("sh", "console")]
     spans = [" ".join(span.split()) for span in SPAN.findall(prose(page))]
-    calls = CALL.findall("\n".join([*blocks, *spans]).replace("\\\n", " "))
+    lines = "\n".join([*blocks, *spans]).replace("\\\n", " ")
+    calls = CALL.findall(QUOTED.sub("TEXT", lines))
     yield from (call for call in calls if not is_known(call))
     known = all_options(fpedge) | OF_OTHER_PROGRAMS
     for span in spans:
