@@ -116,7 +116,7 @@ class _Run:
             with suppress(_Cancelled):
                 self.enrolled = enrolled = self._enrol(self._guide)
                 words = f"Enrolled the {enrolled.finger} of {enrolled.person.name}."
-                self._add(replace(self._last, kind="done", message=words, progress=1.0))
+                self._add(replace(self._last, kind="done", message=words, hint=None, progress=1.0))
         except Exception as error:
             self._error = error
         with self._changed:
