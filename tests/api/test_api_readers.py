@@ -80,10 +80,11 @@ def test_it_borrows_the_reader_of_a_service_and_gives_it_back(store, touch):
 
 
 def test_the_last_step_of_an_enrolment_has_no_advice_left(store, monkeypatch):
-    monkeypatch.setattr("fpedge.quality.skin.classify", lambda _: "wet")
+    monkeypatch.setattr("fpedge.quality.assessment.GOOD", 101)
+    monkeypatch.setattr("fpedge.quality.assessment._misplacement", lambda _: "Further up.")
     with testing.simulated_reader(testing.finger(1, 1)) as reader:
         *_, judged, done = store.enroll_guided("ben", reader, touches=1, timeout=3)
-    assert (bool(judged.hint), done.kind, done.hint) == (True, "done", None)
+    assert (judged.hint, done.kind, done.hint) == ("Further up.", "done", None)
 
 
 def test_guided_enrolment_says_what_to_draw(store, touch):
