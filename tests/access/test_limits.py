@@ -78,7 +78,7 @@ def test_a_power_cut_does_not_bring_an_expired_guest_back(cli, attempt):
 def test_limits_outlast_a_new_enrolment_and_go_with_the_person(cli, attempt, finger):
     cli("people", "set", "ann", "--disable")
     cli("enroll", "ann", "--replace", *finger(0)[:4])
-    assert (attempt(), cli("verify", finger(0)[4]).status) == ("disabled.", 1)
+    assert (attempt(), cli("verify", finger(0)[4]).status) == ("suspended.", 1)
     cli("delete", "ann")
     cli("enroll", "ann", *finger(0)[:4])
     assert attempt() is True
@@ -106,7 +106,7 @@ def test_limits_that_were_tampered_away_let_nobody_in(cli, attempt, finger):
     damage(usual_location(), "person")
     assert cli("verify", finger(0)[4]).status == 4
     cli("delete", "--damaged")
-    assert attempt() == "disabled."
+    assert attempt() == "suspended."
 
 
 @pytest.mark.parametrize(

@@ -190,9 +190,9 @@ def test_another_stores_backup_is_not_overwritten(phrase, cli):
 
 def test_backup_restore_and_rotate_show_their_progress(phrase, cli):
     for command, titles in {
-        "backup again": ["Backing up"],
-        "restore again --replace": ["Checking people", "Writing the store"],
-        "rotate": ["Writing the store", "Copying the store (MB)"],
+        "backup again": ["backing up"],
+        "restore again --replace": ["checking people", "writing the store"],
+        "rotate": ["writing the store", "copying the store (MB)"],
     }.items():
         *counts, result = cli(*command.split(), "--json", "--progress").objects
         assert "result" in result

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fakes.doors import damage, sql, usual_location
-from fpedge.admin import door, groups, holidays, people
+from fpedge.admin import door, enrolment, groups, holidays, people
 from fpedge.admin.changes import Changes
 from fpedge.errors import ForbiddenError
 
@@ -151,3 +151,23 @@ def test_whoever_only_looks_after_people_cannot_run_the_door(cli):
         with pytest.raises(ForbiddenError):
             change()
     assert people.change_person(location, "ben", Changes(groups=("staff",))).person.groups
+
+
+def test_nor_can_they_widen_the_access_of_someone_who_passes_a_lockdown(cli):
+    cli("group", "wardens", "--every-door", "--lockdown"), cli("schedule", "own", "sat")
+    limits = "--groups wardens --until 2027-06-01 --schedule own --signal right-index"
+    cli("people", "set", "ben", *limits.split())
+    location = replace(usual_location(), may_run_door=False)
+    for change in (
+        lambda: people.change_person(location, "ben", Changes(end=None)),
+        lambda: people.change_person(location, "ben", Changes(schedule=None)),
+        lambda: people.change_person(location, "ben", Changes(roles={"right-index": "open"})),
+        lambda: groups.set_schedule(location, "own", "daily"),
+        lambda: enrolment.checked(location, enrolment.Request("ben", "left-ring")),
+    ):
+        with pytest.raises(ForbiddenError):
+            change()
+    people.change_person(location, "ben", Changes(suspended=True, add_groups=("staff",)))
+    with pytest.raises(ForbiddenError):
+        people.change_person(location, "ben", Changes(suspended=False))
+    assert not people.delete_finger(location, "ben", "right-index").fingers

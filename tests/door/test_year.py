@@ -3,9 +3,9 @@
 import pytest
 
 
-@pytest.mark.parametrize("first_day", ["2027-03-18", "2027-10-21"])
-def test_the_weeks_in_which_the_clocks_change(trial, first_day):
-    tally = trial("year", 0, 15, first_day, 21)
+@pytest.mark.parametrize(("seed", "first_day"), [(1, "2027-03-18"), (2, "2027-10-21")])
+def test_the_weeks_in_which_the_clocks_change(trial, seed, first_day):
+    tally = trial("year", seed, 15, first_day, 21)
     for name in (
         "looks: pulse",
         "looks: hold",

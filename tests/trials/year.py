@@ -261,7 +261,12 @@ class Year:
     def run(self, minutes):
         a_day = {self.finger: 10, self.exit_button: 2, self.open_once: 1, self.hold: 2}
         a_day |= {self.lock_down: 0.2, self.return_to_normal: 0.8, self.add_holiday: 0.08}
-        a_day |= {self.restart: 1, self.reboot: 1, self.synchronise: 2, self.lose_the_network: 0.2}
+        a_day |= {
+            self.restart: 1,
+            self.reboot: 1,
+            self.synchronise: 0.8,
+            self.lose_the_network: 0.2,
+        }
         world, step = self.world, 60 * minutes
         while world.now < END:
             due = world.now + self.rng.expovariate(sum(a_day.values()) / 86400)

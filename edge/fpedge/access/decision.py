@@ -23,7 +23,7 @@ class Reason(Enum):
     SIGNAL_ONLY = "this finger only raises an event"
     NOT_THEIRS = "the finger or the PIN is not theirs"
     AWAITING_SITE = "this door was restored from a backup, and has not yet heard from its site"
-    SUSPENDED = "disabled"
+    SUSPENDED = "suspended"
     UNREADABLE = "their limits cannot be read"
     EXPIRED = "expired"
     NOT_STARTED = "not yet started"

@@ -5,7 +5,6 @@ import secrets
 import unicodedata
 from typing import Literal, get_args
 
-from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -87,6 +86,8 @@ def add_account(location: Location, name: str, kind: AccountKind, password: str)
         if len(held) >= MOST_ACCOUNTS:
             raise InputError(f"a door has up to {MOST_ACCOUNTS} accounts. Delete one first.")
         _require_owner(store)
+        if not (held or account.is_owner):
+            raise InputError("the first account must be an owner's. Run `fpedge page` first.")
         return _save(store, account, f"added, as an {kind}")
 
 
@@ -181,4 +182,4 @@ def _digest(password: str, salt: str, is_light: bool = True) -> str:
     typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
     if not is_light:
         return stretch(typed, bytes.fromhex(salt), RELEASED_COST).hex()
-    return LIGHT + Scrypt(bytes.fromhex(salt), 32, COST, r=8, p=PASSES).derive(typed).hex()
+    return LIGHT + stretch(typed, bytes.fromhex(salt), COST, PASSES).hex()

@@ -52,7 +52,7 @@ def back_up(
     with drafted(file) as draft, draft.open("wb") as output:
         writer, copy = BackupWriter(output, recipient, origin), _Copy()
         total = location.read(_count_entries)
-        for (kind, name), value in progress(copy.entries(location), "Backing up", total):
+        for (kind, name), value in progress(copy.entries(location), "backing up", total):
             writer.add(kind, name, value)
         for name, path in location.settings.items():
             if path.exists():

@@ -92,7 +92,9 @@ def _check(store: Repository, person: Person, changes: Changes, new_finger: str)
         raise ConflictError(
             f"{holder} has the id {changes.member_id}. Give each person their own.", "id"
         )
-    if changes.start and changes.end and changes.start >= changes.end:
+    end = person.end if changes.end is UNSET else changes.end
+    # Giving only an early end is a way to shut someone out, and must not be refused.
+    if changes.start and end and changes.start >= end:
         raise InputError("that access would end before it starts. Check the two dates.", "until")
     if changes.schedule:
         require_schedule(store, changes.schedule)

@@ -19,8 +19,9 @@ from fpedge.fingerprints.search import Searcher
 from fpedge.fingerprints.template_update import keep_networks
 from fpedge.fingerprints.touch import Guide, Prompt
 from fpedge.inference.loading import current_manifest
-from fpedge.store import Location, Repository
+from fpedge.store import Location, Repository, door_rights
 from fpedge.store.records import record_key
+from fpedge.system.paths import Places
 from fpedge.system.progress import counting
 from fpedge_sensors.reader import Reader
 
@@ -51,7 +52,10 @@ def checked(location: Location, request: Request) -> Request:
     """Refuse now what could not be saved later; else tie the request to its person."""
     with location.open() as store:
         person = _person_for(store, request)
-        if store.person(person.key):
+        before = store.person(person.key)
+        if not store.may_run_door:
+            door_rights.check_person(store, before, person, enrols=True)
+        if before:
             return replace(request, name=person.name, key=person.key)
     return replace(request, is_new=True)
 
@@ -72,6 +76,11 @@ def enrol_at(
     timeout: float,
 ) -> Enrolled:
     """`request` comes from `checked`. If the guide raises, nothing is enrolled."""
+    if reader.is_simulated and location.folder == Places.system().store:
+        raise EnrolmentError(
+            "anyone can generate a simulated finger, so none is enrolled at the installed door. "
+            "Try it on another store, with --store."
+        )
     with reader_session(reader, location, timeout, guide) as session:
         samples = collect_touches(session.sample, guide, count)
         enrolment = prepare("", request.finger, samples, current_manifest())

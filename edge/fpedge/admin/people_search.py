@@ -11,11 +11,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from fpedge.access.decision import has_expired
-from fpedge.access.model import Person, generated_id
+from fpedge.access.model import EVERYWHERE, Person, generated_id
 from fpedge.access.names import BY_ID, NOWHERE, fold_id, fold_name
 from fpedge.admin.people import Profile, profiles
-from fpedge.errors import LostError
+from fpedge.errors import InputError, LostError
 from fpedge.store import Location, Repository
+from fpedge.store.contents import GROUP, SCHEDULE
 from fpedge.store.directory import DIRECTORY, PERSON
 from fpedge.store.engine.vault import INDEXES
 from fpedge.store.records import FINGER, owner_of
@@ -77,6 +78,7 @@ def search_people(
 def matching(store: Repository, query: Query = EVERYONE) -> list[str]:
     """The keys of those who match, by name. Someone whose whole id was typed comes first."""
     rows = _with_text(_everyone(store), query.text.strip())
+    _require_known(store, query)
     people = [row.person for row in rows]
     for passes in _tests(store, query):
         people = list(filter(passes, people))
@@ -125,6 +127,14 @@ def _with_text(rows: list[_Row], text: str) -> list[_Row]:
     for word in set(plain(text, " ").split()):
         rows = [row for row in rows if word in row.text]
     return by_id + [row for row in rows if row not in by_id] if by_id else rows
+
+
+def _require_known(store: Repository, query: Query) -> None:
+    """A misspelt name would find nobody, and a change to all who were found would seem done."""
+    for kind, name in ((GROUP, query.group), (SCHEDULE, query.schedule)):
+        built_in = (NOWHERE, EVERYWHERE) if kind == GROUP else ()
+        if name and not (name.casefold() in built_in or store.has(kind, name.casefold())):
+            raise InputError(f"there is no {kind} {name}. Check its name.", kind)
 
 
 def _tests(store: Repository, query: Query) -> list[Callable[[Person], bool]]:

@@ -146,7 +146,7 @@ def _state_of(store: Repository) -> _State:
             for kind in (PERSON, FINGER):
                 store.release(f"{kind}/{share}")
 
-    counted = progress(keys(), "Reading the store", sum(1 for _ in store.directory.labels()))
+    counted = progress(keys(), "reading the store", sum(1 for _ in store.directory.labels()))
     holders = ((one.person.key, one) for one in _holders(store, counted, with_hashes=True))
     return _State(PackedMapping(_Holder, holders), store.rules())
 
@@ -302,7 +302,7 @@ def _differs(path: Path, data: bytes) -> bool:
 
 def _limit(store: Repository, before: _State | None, report: Report) -> None:
     """Suspend whoever the backup would give more than they had, and list every difference."""
-    rules, keys = store.rules(), progress(store.directory.by_name(), "Checking people")
+    rules, keys = store.rules(), progress(store.directory.by_name(), "checking people")
     for person, fingers in _holders(store, keys, with_hashes=bool(before)):
         change, regained = None, True
         if before:

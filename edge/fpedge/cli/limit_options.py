@@ -92,7 +92,13 @@ change_options = options(
         callback=_group_lists,
         help="Their other groups stay.",
     ),
-    click.option("--disable/--enable", "--suspend/--resume", "suspended", default=None),
+    click.option(
+        "--suspend/--resume",
+        "--disable/--enable",
+        "suspended",
+        default=None,
+        help="Refuse them until they are resumed.",
+    ),
 )
 
 

@@ -32,6 +32,11 @@ def chosen_location(create: bool = False) -> Location:
     if "location" not in context.meta:
         ask = partial(secret, "FPEDGE_PASSPHRASE", "The store's passphrase")
         context.meta["location"] = location = chosen_paths().location(ask)
+        if location.folder == Places.system().store:
+            from fpedge.system.swap import lock_memory
+
+            with suppress(OSError):  # keeps the key and images out of swap, as root may
+                lock_memory()
         command = context.find_root().invoked_subcommand
         with suppress(StoreError, OSError):  # whatever opens the store next reports it
             if command in ADMINISTERING and not context.meta.get("urgent"):

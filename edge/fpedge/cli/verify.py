@@ -9,7 +9,7 @@ import click
 
 from fpedge.access.model import MAIN
 from fpedge.access.names import clean_name
-from fpedge.cli.location import chosen_location
+from fpedge.cli.location import chosen_location, chosen_paths
 from fpedge.cli.options import (
     PATH,
     backend_option,
@@ -87,8 +87,12 @@ def verify(
 
     require_files_for(dpi, images)
     recorder = Recorder(location := chosen_location())
+    if output != MAIN:
+        from fpedge.door.requests import known_output
+
+        output = known_output(location, chosen_paths(), output)
     decider = Decider(location, recorder, Kind.VERIFIED, user, learn=not no_learn)
-    asked = _Asked(read_pin("The PIN") if has_pin else None, output.casefold())
+    asked = _Asked(read_pin("The PIN") if has_pin else None, output)
     if not images:
         return _touch(out, decider, recorder, asked, spec, timeout)
     with _recording(out, recorder):

@@ -96,7 +96,7 @@ class Backup:
     def _list_entries(self) -> str:
         """Returns when the backup was made."""
         offset, size = self._file.tell(), os.fstat(self._file.fileno()).st_size
-        with counting("Reading the backup (MB)", size // MEGABYTE) as advance:
+        with counting("reading the backup (MB)", size // MEGABYTE) as advance:
             for number in itertools.count():
                 plain = self._plain(offset, number)
                 line, has_value, _ = plain.partition(b"\n")

@@ -1,6 +1,9 @@
 """What someone who only looks after people may not change: whatever runs the door."""
 
-from fpedge.access.model import Group, Person, groups_of
+from msgspec.structs import replace
+
+from fpedge.access.comparison import widens
+from fpedge.access.model import Group, Person
 from fpedge.access.modes import ScheduledHold
 from fpedge.errors import ForbiddenError
 from fpedge.store.contents import GROUP, SCHEDULED, Contents
@@ -27,20 +30,28 @@ def check_holidays(store: Contents) -> None:
 
 
 def check_person(store: Contents, before: Person | None, after: Person, enrols: bool) -> None:
-    """Nobody new may come to pass a lockdown, in their own name or in another's."""
-    if not (enrols or after.pin or after.groups != (before.groups if before else ())):
-        return
-    groups = groups_of(after, store.all_of(GROUP, Group))
-    if not (passing := {group.name.casefold() for group in groups if group.lockdown}):
+    """Nobody may come to pass a lockdown, or to pass it further, in any name."""
+    if not (passing := _lockdown_groups(store).keys() & after.groups):
         return
     if not (before and passing <= {*before.groups}):
         raise forbidden("add someone to a group that passes a lockdown")
-    if enrols or (after.pin and after.pin != before.pin) or after.pin_entry > before.pin_entry:
+    if enrols or (after.pin and after.pin != before.pin):
         raise forbidden(f"give {after.name}, who passes a lockdown, a finger or a PIN")
+    kept, rules = before.with_fingers(store.fingers_of(after.key)), store.rules()
+    has_other_fingers = (after.roles, after.outputs) != (kept.roles, kept.outputs)
+    was, now = (replace(one, groups=tuple(passing)) for one in (before, after))
+    if has_other_fingers or widens(was, rules, now, rules):
+        raise forbidden(f"widen the access of {after.name}, who passes a lockdown")
+
+
+def _lockdown_groups(store: Contents) -> dict[str, Group]:
+    return {key: group for key, group in store.all_of(GROUP, Group).items() if group.lockdown}
 
 
 def _schedules_that_run_the_door(store: Contents) -> set[str]:
     doors = store.all_of(SCHEDULED, dict[str, ScheduledHold]).values()
-    names = [hold.schedule for holds in doors for hold in holds.values()]
-    names += [g.schedule for g in store.all_of(GROUP, Group).values() if g.lockdown and g.schedule]
-    return {name.casefold() for name in names}
+    names: list[str | None] = [hold.schedule for holds in doors for hold in holds.values()]
+    if groups := _lockdown_groups(store):
+        names += [group.schedule for group in groups.values()]
+        names += [person.schedule for person in store.people() if groups.keys() & person.groups]
+    return {name.casefold() for name in names if name}

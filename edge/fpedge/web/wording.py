@@ -48,6 +48,7 @@ TONES = {
 }
 REFUSALS = {  # where the log's own words are too short
     Reason.SUSPENDED.value: "they were suspended",
+    "disabled": "they were suspended",  # as the first release logged it
     Reason.EXPIRED.value: "their access had ended",
     Reason.NOT_STARTED.value: "their access had not yet started",
     Reason.OTHER_DOOR.value: "none of their groups includes this door",

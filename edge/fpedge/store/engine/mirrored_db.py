@@ -126,7 +126,7 @@ def rewrite(folder: Path, rows: Iterable[tuple[int, bytes]], shows_progress: boo
 def copy_with_progress(source: Path, target: Path) -> None:
     megabytes = range(math.ceil(source.stat().st_size / MEGABYTE))
     with source.open("rb") as reading, target.open("wb") as writing:
-        for _ in progress(megabytes, "Copying the store (MB)"):
+        for _ in progress(megabytes, "copying the store (MB)"):
             writing.write(reading.read(MEGABYTE))
 
 

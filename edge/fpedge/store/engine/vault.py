@@ -271,7 +271,7 @@ class Vault:
             seal = Seal.fresh(self._next_keys or self._keys, store, self.folder)
         rows = self._every_row(seal)
         if self.shows_progress:
-            rows = progress(rows, "Writing the store", self._rows_to_write())
+            rows = progress(rows, "writing the store", self._rows_to_write())
         mirrored_db.rewrite(self.folder, rows, self.shows_progress)
         if self._next_keys:
             snapshots.drop_all(self.folder)  # their key is about to go
