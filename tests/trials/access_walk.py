@@ -206,8 +206,9 @@ class Run:
             found_site(*(member.location for member in self.members))
 
     def take_step(self, tally):
-        """True unless it was refused."""
-        ((method, _, may_widen),) = self.rng.choices(STEPS, [weight for _, weight, _ in STEPS])
+        """True unless it was refused. A step is tried more often until it has once been taken."""
+        weights = [weight if tally[method.__name__] else 15 for method, weight, _ in STEPS]
+        ((method, _, may_widen),) = self.rng.choices(STEPS, weights)
         self.at = self.pick(self.members)
         self.model, before = self.at.model, self.at.model.allowed()
         try:
@@ -253,7 +254,7 @@ class Run:
             self.model[who, f"role {finger}"] = self.model[who, f"output {finger}"] = None
         self.model[who, finger] = skin
 
-    @step(3, ASKED)
+    @step(6, ASKED)
     def add(self):
         self.at.cli(
             "people", "add", name := self.pick(NAMES), *options(limits := self.some_limits())
@@ -276,14 +277,14 @@ class Run:
         self.at.cli("people", "set", name, *options(limits))
         self.limit(who, limits)
 
-    @step(8, ASKED)
+    @step(5, ASKED)
     def clear_limit(self):
         flags = {"from": "--no-start", "until": "--no-end", "schedule": "--any-hour"}
         (who, name), field = self.someone(), self.pick(list(flags))
         self.at.cli("people", "set", name, flags[field])
         self.model[who, field] = None
 
-    @step(6, ASKED)
+    @step(10, ASKED)
     def add_group(self):
         (who, name), group = self.someone(), self.pick([*GROUPS, "everywhere"])
         self.at.cli("people", "set", name, "--add-group", group)
@@ -301,7 +302,7 @@ class Run:
         self.at.cli("people", "set", name, "--suspend")
         self.model.suspend(who, "hand", anew=True)
 
-    @step(10, ASKED)
+    @step(7, ASKED)
     def resume(self):
         who, name = self.someone()
         self.at.cli("people", "set", name, "--resume")
@@ -377,7 +378,7 @@ class Run:
             assert before == was.get("was")
         self.model["schedule", name] = hours, pin
 
-    @step(3, ASKED)
+    @step(5, ASKED)
     def set_pin(self):
         (who, name), pin = self.someone(), self.pick(PINS)
         sys.stdin = io.TextIOWrapper(io.BytesIO(pin.encode()))
@@ -423,7 +424,7 @@ class Run:
         door, given = self.some_door()
         return door, [door], given
 
-    @step(3, NEVER)
+    @step(1.5, NEVER)
     def lock_down(self):
         scope, names, given = self.some_scope()
         self.at.cli("door", "lockdown", *given, statuses=(0, 4))  # nobody confirms it here
@@ -431,7 +432,7 @@ class Run:
         for door in filter(lambda door: self.model["hold", door], names):
             self.model["hold", door] = None
 
-    @step(4, ASKED)
+    @step(5, ASKED)
     def return_to_normal(self):
         scope, names, given = self.some_scope()
         self.at.cli("door", "normal", *given)
@@ -466,7 +467,7 @@ class Run:
         self.at.cli("door", "pin", "off", *given)
         self.model.lift(door, "pin")
 
-    @step(2, NEVER)
+    @step(6, NEVER)
     def delete_rule(self):
         kind, name = self.pick([*product(["group"], GROUPS), *product(["schedule"], SCHEDULES)])
         self.at.cli(kind, name, "--delete")
@@ -507,7 +508,7 @@ class Run:
         form = self.at.page.form(f"person?name=id:p{who[:10]}", "/owner/person")
         self.at.forms = [*self.at.forms[-2:], (who, form, self.model.copy())]
 
-    @step(2, NEVER)
+    @step(5, NEVER)
     def save_form_unedited(self):
         self.at.post("person", self.pick(self.at.forms or self.refuse())[1])
 

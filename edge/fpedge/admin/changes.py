@@ -94,7 +94,8 @@ def _check(store: Repository, person: Person, changes: Changes, new_finger: str)
         )
     end = person.end if changes.end is UNSET else changes.end
     # Giving only an early end is a way to shut someone out, and must not be refused.
-    if changes.start and end and changes.start >= end:
+    is_new = changes.start != person.start or end != person.end
+    if is_new and changes.start and end and changes.start >= end:
         raise InputError("that access would end before it starts. Check the two dates.", "until")
     if changes.schedule:
         require_schedule(store, changes.schedule)

@@ -78,10 +78,11 @@ def search_people(
 def matching(store: Repository, query: Query = EVERYONE) -> list[str]:
     """The keys of those who match, by name. Someone whose whole id was typed comes first."""
     rows = _with_text(_everyone(store), query.text.strip())
-    _require_known(store, query)
     people = [row.person for row in rows]
     for passes in _tests(store, query):
         people = list(filter(passes, people))
+    if not people:
+        _require_known(store, query)
     return [person.key for person in people]
 
 

@@ -13,6 +13,7 @@ from fakes.api_checks import schemathesis
 from fakes.doors import Hands, eventually, free_port, running_door, usual_location
 from fpedge.admin.page import set_lan
 from fpedge.admin.tokens import add_token
+from fpedge.web.http_api import app
 from fpedge.web.listener import MOST_CONNECTIONS, Listener
 
 
@@ -21,16 +22,19 @@ def head(api, request_line, length):
     return "\r\n".join([*lines, f"Authorization: Bearer {api.token}", "", ""]).encode()
 
 
-def test_bodies_are_limited_whole_or_in_chunks_and_never_taken_in_part(api):
+def test_bodies_are_limited_whole_or_in_chunks_and_never_taken_in_part(api, monkeypatch):
     assert api.refused("POST people", b" " * 65_537)[0] == 413
     assert api.refused("POST people", iter([b" " * 40_000] * 2))[0] == 413
     assert api.refused("POST roster", b" " * (16 * 2**20 + 1))[0] == 413
     assert api.done("POST people", iter([b'{"user":', b'"Ada"}']))["user"] == "Ada"
     assert api.done("POST roster", f"name,notes\nBen,{'x' * 100_000}")["added"] == 1
 
+    reading, read_body = Event(), app.read_body
+    monkeypatch.setattr(app, "read_body", lambda limit: reading.set() or read_body(limit))
     with socket.create_connection(api.address) as cut:
         cut.sendall(head(api, "POST /api/v1/roster", 100) + b"name\nCy\n")
-        eventually(lambda: api("POST roster?dry_run=true", "name\nDee").status_code == 429)
+        assert reading.wait(20)
+        assert api("POST roster?dry_run=true", "name\nDee").status_code == 429
         api.done("POST people", {"user": "Eve"})
         cut.shutdown(socket.SHUT_WR)
         assert cut.recv(100).startswith(b"HTTP/1.1 400")
