@@ -168,6 +168,7 @@ def test_nor_can_they_widen_the_access_of_someone_who_passes_a_lockdown(cli):
         with pytest.raises(ForbiddenError):
             change()
     people.change_person(location, "ben", Changes(suspended=True, add_groups=("staff",)))
-    with pytest.raises(ForbiddenError):
-        people.change_person(location, "ben", Changes(suspended=False))
+    for changes in (Changes(suspended=False), Changes(end=None)):
+        with pytest.raises(ForbiddenError):
+            people.change_person(location, "ben", changes)
     assert not people.delete_finger(location, "ben", "right-index").fingers

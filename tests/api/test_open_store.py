@@ -197,3 +197,16 @@ def test_a_temporary_store_leaves_nothing(home):
 def test_every_public_name_is_there():
     assert all(getattr(fpedge, name) for name in fpedge.__all__)
     assert not hasattr(fpedge, "open_stor")
+
+
+def test_a_fork_does_not_log_its_parents_entry_again(store, cli, touch):
+    Image.fromarray(touch(0)).save("ada.png")
+    program = """
+import os, fpedge
+with fpedge.open_store() as store:
+    assert store.verify("ada.png")
+    if child := os.fork():
+        os.waitpid(child, 0)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
+    assert events(cli).count("verified") == 1

@@ -62,7 +62,8 @@ def read_event(lines: list[str]) -> CalendarEvent:
         raise ValueError("it lists too many dates")
     # A day is the same day in every zone, and some feeds give each event an empty rule.
     plain = [ZONE.sub("", line, count=1) for line in lines if line.upper() != "RRULE:"]
-    event = icalendar.Event.from_ical("\r\n".join(["BEGIN:VEVENT", *plain, "END:VEVENT"]).encode())
+    text = "\r\n".join(["BEGIN:VEVENT", *plain, "END:VEVENT"])
+    event: Any = icalendar.Event.from_ical(text.encode())  # its types allow any value anywhere
     broken = {name for name, _ in event.errors}
     if broken & {*TIMES, *LISTS} or any(isinstance(event.get(name), list) for name in TIMES):
         raise ValueError("a date is damaged")
@@ -117,7 +118,7 @@ def name_in(lines: list[str]) -> str:
     return clean_name(" ".join(printable.split())[: LONGEST_NAME - 20] or NAMELESS)
 
 
-def _span(event: icalendar.Event) -> tuple[date, date]:
+def _span(event: Any) -> tuple[date, date]:
     """Thunderbird can write both an end and a DURATION of nothing, which the library refuses."""
     start = event["DTSTART"].dt
     if "DTEND" in event:

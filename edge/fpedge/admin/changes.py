@@ -42,6 +42,8 @@ def changed(store: Repository, person: Person, changes: Changes, new_finger: str
         for field in ("name", "member_id", "start", "end", "schedule", "groups", "pin")
         if (value := getattr(changes, field)) is not UNSET
     }
+    if fields.get("member_id") == person.id:  # a generated id that comes back is no member id
+        del fields["member_id"]
     mended = {SITE_FIELDS.get(field) for field in fields}
     if changes.add_groups or changes.remove_groups:
         groups = {*fields.get("groups", person.groups), *changes.add_groups}
@@ -53,7 +55,10 @@ def changed(store: Repository, person: Person, changes: Changes, new_finger: str
     if changes.suspended is not UNSET:
         fields["suspensions"] = person.suspensions | {"hand"} if changes.suspended else frozenset()
     if changes.outputs:
-        chosen = {f: name and find_output(store, name) for f, name in changes.outputs.items()}
+        chosen = {
+            f: name and find_output(store, name, field="outputs")
+            for f, name in changes.outputs.items()
+        }
         fields["outputs"] = {f: name for f, name in (person.outputs | chosen).items() if name}
     if changes.pin_entry is not UNSET:
         fields["pin_entry"] = changes.pin_entry

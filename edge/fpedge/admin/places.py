@@ -57,14 +57,16 @@ def find_place(store: Repository, typed: str) -> str:
     raise InputError(f"{lacking}. Use --every-door, or one of: {choices}.", "doors")
 
 
-def find_output(store: Repository, typed: str, door: str | None = None) -> str:
+def find_output(
+    store: Repository, typed: str, door: str | None = None, field: str = "output"
+) -> str:
     """An output of that door, or else of any."""
     names = {output for name, output in _outputs(store) if door in (None, name)}
     if typed.casefold() not in names:
         raise InputError(
             f"there is no output {typed}. Use one of: {', '.join(sorted(names))}. "
             "A new one is known once its service has been restarted.",
-            "output",
+            field,
         )
     return typed.casefold()
 

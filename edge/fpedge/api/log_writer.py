@@ -1,8 +1,10 @@
 """Writes a program's log entries to its store, so that no answer waits for a disk."""
 
 import logging
+import os
 import threading
 import time
+from weakref import WeakSet
 
 from fpedge.door.recorder import Recorder
 from fpedge.errors import StoreError, explain
@@ -23,6 +25,11 @@ class LogWriter:
         self._thread: threading.Thread | None = None
         self._has_failed = False
         self.keeps_trying = True
+        _writers.add(self)
+
+    def start_afresh(self) -> None:
+        self._recorder.start_afresh()
+        self._mutex, self._thread = threading.Lock(), None
 
     def write_soon(self) -> None:
         if _is_exiting():  # a thread that began now would not be waited for
@@ -66,3 +73,12 @@ class LogWriter:
 
 def _is_exiting() -> bool:
     return not threading.main_thread().is_alive()
+
+
+def _after_fork() -> None:
+    for writer in _writers:
+        writer.start_afresh()
+
+
+_writers = WeakSet[LogWriter]()
+os.register_at_fork(after_in_child=_after_fork)

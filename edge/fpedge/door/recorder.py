@@ -23,12 +23,16 @@ class Recorder:
 
     def __init__(self, location: Location, tell: Callable[[Event], None] = lambda _: None) -> None:
         self._location, self._tell = location, tell
+        self.start_afresh()
+        self.clock = Clock()
+        self.alarms: dict[str, Event] = {}  # by kind: raised, and not yet cleared
+
+    def start_afresh(self) -> None:
+        """With nothing waiting, as a forked process must, whose parent writes what was."""
         self._mutex, self._flushing = Lock(), Lock()
         self._events: deque[Event] = deque()
         self._dropped = 0
         self._writes: dict[Hashable, Write] = {}
-        self.clock = Clock()
-        self.alarms: dict[str, Event] = {}  # by kind: raised, and not yet cleared
 
     def follow(self, store: Repository) -> None:
         """Take the clock and the alarms from the store as it now is."""

@@ -111,9 +111,12 @@ class Service:
 
     def message(self) -> display.Message:
         """What the display shows just now."""
-        problems, mode = self.health.parts(), self.controller.modes.mode_of_main
-        works = not all(problems.get(worker.part) for worker in self.workers)
+        mode, works = self.controller.modes.mode_of_main, self.has_working_reader()
         return self.display.message(mode, self.enrolling(), works, self.keypad.prompt())
+
+    def has_working_reader(self) -> bool:
+        problems = self.health.parts()
+        return not all(problems.get(worker.part) for worker in self.workers)
 
     def status(self) -> Reply:
         lent = [worker.part for worker in self.workers if worker.is_lent()]

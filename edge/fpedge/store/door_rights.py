@@ -40,7 +40,10 @@ def check_person(store: Contents, before: Person | None, after: Person, enrols: 
     kept, rules = before.with_fingers(store.fingers_of(after.key)), store.rules()
     has_other_fingers = (after.roles, after.outputs) != (kept.roles, kept.outputs)
     was, now = (replace(one, groups=tuple(passing)) for one in (before, after))
-    if has_other_fingers or widens(was, rules, now, rules):
+    # What is given to someone who is suspended takes effect when an owner resumes them.
+    once_resumed = (replace(one, suspensions=frozenset()) for one in (was, now))
+    pairs = (was, now), once_resumed
+    if has_other_fingers or any(widens(old, rules, new, rules) for old, new in pairs):
         raise forbidden(f"widen the access of {after.name}, who passes a lockdown")
 
 

@@ -46,8 +46,9 @@ class _Request(HTTPRequest):
 
 
 class _Gateway(Gateway_10):
-    def get_environ(self) -> dict[str, Any]:
-        environ, request = super().get_environ(), self.req
+    def get_environ(self) -> dict[str, Any]:  # type: ignore[override]  # its stub says None
+        environ = super().get_environ()  # type: ignore[no-untyped-call]
+        request = self.req
         if request.chunked_read:
             limited = SizeCheckWrapper(request.conn.rfile, LARGEST_BODY)
             environ["wsgi.input"] = request.rfile = ChunkedRFile(limited, LARGEST_BODY)
@@ -76,7 +77,7 @@ class _Connection(HTTPConnection):
                 return
             give_way()
             self.socket.do_handshake()
-        while self.rfile.peek(1) and self.communicate():
+        while self.rfile.peek(1) and self.communicate():  # type: ignore[no-untyped-call]
             self.request, self.since = None, time.monotonic()
         if self.request and self.request.has_body_left():
             # Closing now would reset a client that is still sending, before it reads the answer.

@@ -88,6 +88,9 @@ def test_groups_schedules_and_holidays(cli, api):
     staff = api.done("POST groups", {"group": "Staff", "doors": [], "schedule": "Days"})
     assert api.done("PATCH groups/staff", {"pin": True}) == staff | {"pin": True}
     assert api.refused("PATCH groups/other", {"doors": []}) == (404, "name")
+    api.done("PATCH groups/staff", {"doors": ["main"]})
+    assert api.refused("PATCH groups/staff", {"doors": []}) == (400, "doors")
+    assert api.done("PATCH groups/staff", {"every_door": True})["doors"] == []
     assert api.refused("DELETE schedules/days")[0] == 409
 
     api.done("POST holidays", {"holiday": "2031-12-24..2031-12-26", "name": "Christmas"})
@@ -180,3 +183,11 @@ def test_an_enrolment_goes_on_only_for_the_token_that_started_it(
     cli("token", "delete", "people")
     assert ending(path, onlooker) == "cancelled"
     assert onlooker.done("GET people/1")["fingers"] == ["left-ring"]
+
+
+def test_a_generated_id_stays_one_and_a_form_is_no_roster(api):
+    own = api.done("POST people", {"user": "Zed"})["id"]
+    api.done(f"PATCH people/{own}", {"id": own})
+    assert api.done("POST roster", "id,name\n77,Zed")["added"] == 0
+    form = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert api.refused("POST roster", "--x\n\nname\nAda\n--x--", form) == (400, "Content-Type")

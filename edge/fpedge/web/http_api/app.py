@@ -96,6 +96,9 @@ class Api:
         """It is read before the request's turn, so that a slow sender holds up nobody."""
         of_type = route.types.get("body", Input)
         if of_type is bytes:
+            if request.mimetype.startswith("multipart/"):  # its boundary would pass for a row
+                advice = "send the file itself, as `curl --data-binary @FILE` does, and not a form."
+                raise Problem(400, advice, "Content-Type")
             with _one_of(self._uploads, "another roster is being uploaded"):
                 yield read_body(spreadsheets.LARGEST)
             return

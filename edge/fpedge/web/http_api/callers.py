@@ -53,5 +53,5 @@ class _CheckedLocation(Location):
 def location_for(token: Token, location: Location, *checks: Check) -> Location:
     """A write there is logged under the token's name, and refused once the token is deleted."""
     same = {field.name: getattr(location, field.name) for field in fields(location)}
-    own = {"actor": token.actor, "may_run_door": token.scope == "door"}
+    own: dict[str, Any] = {"actor": token.actor, "may_run_door": token.scope == "door"}
     return _CheckedLocation(**same | own, checks=(partial(require_token, token), *checks))

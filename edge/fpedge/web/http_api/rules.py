@@ -5,12 +5,13 @@ from functools import partial
 from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType, convert
+from msgspec.structs import replace
 
 from fpedge.access import model
 from fpedge.access.names import clean_name
 from fpedge.access.schedule import EXAMPLE
 from fpedge.admin import groups, holidays
-from fpedge.errors import ConflictError, NotFoundError
+from fpedge.errors import ConflictError, InputError, NotFoundError
 from fpedge.store import Location, Repository
 from fpedge.store.contents import GROUP, SCHEDULE
 from fpedge.web.http_api.people import Deleted
@@ -61,6 +62,7 @@ class GroupChanges(_GroupLimits, frozen=True, kw_only=True):
     """What is not named stays as it is."""
 
     doors: Doors | UnsetType = UNSET
+    every_door: Annotated[bool, Meta(description="Needed to empty a list of `doors`.")] = False
 
 
 class Schedule(Struct, frozen=True):
@@ -132,7 +134,20 @@ def get_group(call: Call, name: Name) -> Group:
 def change_group(call: Call, name: Name, body: GroupChanges) -> Group:
     """Change a group."""
     name = call.location().read(partial(_group, name)).name
-    return _set_group(call, call.location(call.if_match(partial(_group, name))), name, body)
+
+    def require_every_door_meant(store: Repository) -> None:
+        if body.doors == [] and _group(name, store).doors and not body.every_door:
+            raise InputError(
+                "a group with no doors named opens every door. To mean that, add every_door.",
+                "doors",
+            )
+
+    if body.every_door:
+        if body.doors:
+            raise InputError("give either doors or every_door.", "every_door")
+        body = replace(body, doors=[])
+    location = call.location(call.if_match(partial(_group, name)), require_every_door_meant)
+    return _set_group(call, location, name, body)
 
 
 @routes.add("DELETE /groups/{name}", "people", "door", tagged=True)
@@ -171,14 +186,9 @@ def change_schedule(call: Call, name: Name, body: ScheduleChanges) -> Schedule:
     """Change a schedule."""
     read = call.location().read(partial(_schedule, name))
 
-    def require_unnamed_hours_unchanged(held: model.Schedule | None) -> None:
-        if body.hours is UNSET and held != read:
-            raise ConflictError("someone changed that schedule just now. Try again.")
-
     location = call.location(call.if_match(partial(_schedule, name)))
-    hours = read.hours if body.hours is UNSET else body.hours
     with blaming("hours"):
-        groups.set_schedule(location, read.name, hours, require_unnamed_hours_unchanged, body.pin)
+        groups.set_schedule(location, read.name, body.hours, pin=body.pin)
     return get_schedule(call, name)
 
 

@@ -119,6 +119,8 @@ def _search() -> Search:
     if since and until and since >= until:
         raise InputError("the last day is before the first. Check the two dates.")
     event, where = given.get("event"), given.get("where", "")
+    if event and event not in FAMILIES and event not in Kind:
+        raise InputError("there is no such kind of event. Choose one from the list.")
     kinds = FAMILIES[event][1] if event in FAMILIES else tuple(filter(None, [event]))
     wanted = Filter(None, kinds, since, until, where=where.removeprefix(IN_THE_SITE) or None)
     meant: list[Person] = []

@@ -70,12 +70,6 @@ def new_person() -> Reply:
 @for_enrollers
 def add_person() -> Reply:
     name, changes = clean_name(request.form["name"]), new_limits()
-    alike = namesakes(name)
-    if alike and not (changes.member_id and all(one.person.member_id for one in alike)):
-        raise InputError(
-            f"there is already a {alike[0].person.name}. If this is someone else, give them a "
-            "name that tells the two apart, or give each of the two a member id."
-        )
     profile = admin.add_person(location(), name, changes)
     warn_of_past_end(changes)
     added = f"Added {name}. {profile.access}"
