@@ -19,6 +19,7 @@ from fpedge.access.description import (
 from fpedge.access.events import Kind
 from fpedge.access.model import Person, Rules
 from fpedge.access.schedule import LOST_HOLIDAYS
+from fpedge.admin.accounts import ACCOUNTS, accounts_in
 from fpedge.admin.backup import LOST
 from fpedge.admin.repair import mend
 from fpedge.admin.tokens import TOKENS
@@ -205,6 +206,7 @@ def _replace_contents(store: Repository, kept: Repository, in_use: bool, report:
             store.abandon(index)
     store.forget_decoded()
     had_tokens = store.has(SETTING, TOKENS.name)
+    had_accounts = in_use or store.has(SETTING, ACCOUNTS.name)
     for index in filter(kept.listed, kept.indexes()):
         kind, wanted = kind_of(index), []
         if kind == SETTING:
@@ -230,11 +232,16 @@ def _replace_contents(store: Repository, kept: Repository, in_use: bool, report:
     damaged = [name for name in store.audit(store.indexes()) if name[0] != TOUCH]
     report.notes += mend(store, [*damaged, *(name for name in lost if not name[1])], stale=True)
     forget_deleted(store)
-    if not had_tokens and (tokens := store.setting(TOKENS)):
-        report.notes.append(
-            f"These tokens work again: {', '.join(token.name for token in tokens)}. Delete any "
-            "that you had deleted since the backup."
-        )
+    revived = {
+        "tokens": [] if had_tokens else [token.name for token in store.setting(TOKENS)],
+        "accounts": [] if had_accounts else [one.name for one in accounts_in(store).values()],
+    }
+    for what, names in revived.items():
+        if names:
+            report.notes.append(
+                f"These {what} work again: {', '.join(names)}. Delete any that you had deleted "
+                "since the backup."
+            )
     if store.setting(STANDING).awaiting:
         report.notes.append(
             "This door awaits its site: it opens for nobody until it has caught up with another "

@@ -44,6 +44,8 @@ def pass_on_changes(location: Location) -> str | None:
         return _warned(f"{error} The change has not reached the doors: run `fpedge site sync`.")
     if names := peer.own.member_list.names(waiting):
         return _warned(f"not yet confirmed by {', '.join(names)}. See `fpedge site`.")
+    if peer.own.others and not peer.in_step() - {peer.own.id}:
+        return _warned("no other member has the change yet. Run `fpedge site sync` later.")
     return None
 
 
