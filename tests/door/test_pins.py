@@ -137,7 +137,7 @@ def test_the_exit_button_ignores_a_short_and_spikes_and_outlives_an_error():
 
     wire.drive_low()
     with closing(Outputs(Config(exit_button=Switch(gpio=5)))) as outputs:
-        outputs.on_exit_button(pressed)
+        outputs.on_press("exit_button", pressed)
         assert [settle(levels) for levels in ("", "1", "0101")] == [0, 0, 0]
         wire.drive("010")
         eventually(lambda: presses)

@@ -1,7 +1,8 @@
 """Start and end dates, as people write them, in the system's time zone."""
 
 from datetime import UTC, date, datetime, time, timedelta
-from time import tzset
+from functools import lru_cache
+from time import monotonic, tzset
 
 from fpedge.errors import InputError
 
@@ -24,7 +25,7 @@ def describe_start(start: datetime) -> str:
 
 def describe_end(end: datetime) -> str:
     """As it was typed: the last day, if access ends with that day."""
-    last = local(end - timedelta(seconds=1))
+    last = _shown(end - timedelta(seconds=1))
     return last.date().isoformat() if last.time() == time(23, 59, 59) else _on_the_wall(end)
 
 
@@ -44,7 +45,18 @@ def iso(moment: datetime) -> str:
 
 
 def _on_the_wall(moment: datetime) -> str:
-    return local(moment).replace(tzinfo=None).isoformat(" ", "minutes")
+    return _shown(moment).isoformat(" ", "minutes")[: len("2000-01-01 00:00")]
+
+
+def _shown(moment: datetime) -> datetime:
+    """As `local`, but a long list does not read the zone again for every row."""
+    _read_zone(int(monotonic()))
+    return moment.astimezone()
+
+
+@lru_cache(maxsize=1)
+def _read_zone(_second: int) -> None:
+    tzset()
 
 
 def _parse(text: str, after_a_date: timedelta) -> datetime:

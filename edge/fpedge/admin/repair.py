@@ -14,6 +14,7 @@ from fpedge.store.clock import MARK, Clock, Mark, Tick
 from fpedge.store.contents import ASKS_PIN, DAMAGED, HOLIDAY, LOCKDOWN, RESTRICTIONS, SHARED
 from fpedge.store.engine.vault import describe, index_of, kind_of
 from fpedge.store.settings import MEMBERSHIP, SETTING, STANDING, Setting, Standing
+from fpedge.system.progress import progress
 
 Lost = Sequence[tuple[str, str]]  # as `audit` gives them
 
@@ -21,7 +22,7 @@ Lost = Sequence[tuple[str, str]]  # as `audit` gives them
 def audit(store: Repository) -> Lost:
     """Read both copies of everything, and return what neither holds."""
     store.check_files()
-    return store.audit(store.indexes())
+    return store.audit(progress(store.indexes(), "checking the store"))
 
 
 def repair(location: Location) -> None:

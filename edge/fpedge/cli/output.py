@@ -119,11 +119,9 @@ def quality_fields(quality: Quality) -> dict[str, Any]:
 
 
 def table(rows: Sequence[Sequence[object]]) -> list[str]:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in rows
-    ]
+    widths = [max(map(len, map(str, column))) for column in zip(*rows, strict=True)]
+    line = "  ".join(f"%-{width}s" for width in widths)
+    return [(line % tuple(row)).rstrip() for row in rows]
 
 
 def _inert(line: str) -> str:
