@@ -177,7 +177,8 @@ def test_the_door_works_without_the_broker_and_only_duress_comes_late(hand, brok
         with broker.watched() as client:
             online(client)
             door.touch(hand(STRANGER))
-            eventually(lambda: "unknown" in str(client.events()))
+            # A waiting alarm goes out with the next round of chores, so either may come first.
+            eventually(lambda: {"unknown", "duress"} <= {e["event_type"] for e in client.events()})
         assert [e["event_type"] for e in client.events() if e["user"]] == ["duress"]
         eventually(lambda: not door.problem("mqtt"))
 
