@@ -94,6 +94,7 @@ class Model:
     def __init__(self, world):
         self.world, self.lockdown, self.knows_time, self.holidays = world, False, True, set()
         self.pulses, self.holds, self.arrivals, self.cancelled = {}, {}, {}, set()
+        self.untimed = set()  # outputs whose hold began with no trusted time
         self.is_unsure = False  # told to stop with no time to go by, it may hold or not today
 
     def in_hours(self, output):
@@ -214,6 +215,9 @@ class Year:
             assert output != "safe"
             assert not self.model.lockdown
             self.model.holds[output] = self.world.now + seconds
+            self.model.untimed.discard(output)
+            if not self.model.knows_time:
+                self.model.untimed.add(output)
 
     def lock_down(self):
         door.lock_down(self.location)
@@ -248,6 +252,8 @@ class Year:
             0 if world.is_synchronised else self.rng.choice([-world.booted, -9e4, 3e3, 3e8])
         )
         self.model.knows_time = world.is_synchronised
+        for output in self.model.untimed:  # only the uptime said how long those had left
+            self.model.holds.pop(output, None)
         self.start()
 
     def synchronise(self):
