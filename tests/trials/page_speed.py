@@ -39,7 +39,7 @@ from trials.costs import FPEDGE, figure
 
 PASSWORD, PIN = "correct horse", "804716"
 SETTINGS = "trust_clock = true\n[page]\nport = 0\n[keypad]\ndisplay = true"
-LOG_DAYS, ROUNDS, TOUCHES, PHONES = 85, 5, 12, 5
+LOG_DAYS, ROUNDS, TOUCHES, PHONES = 85, 5, 80, 5
 
 
 def fill(people, with_fingers):
