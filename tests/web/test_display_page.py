@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,8 @@ def test_a_visitor_touches_rings_and_types(cli, door, chromium):
     chromium.sees(Text.NOT_PAIRED)
     assert not chromium.find("#keypad").is_displayed()
     door.touch(Hands()(1))
-    chromium.sees(f"Welcome, {NASTY}")
+    chromium.sees(Text.WELCOME_UNNAMED)
+    assert NASTY not in chromium.find("body").text
     chromium.find("#bell").click()
     chromium.sees(Text.RUNG)
     assert "bell" in [entry.event for entry in door.entries]
@@ -185,9 +187,38 @@ def test_the_state_tells_only_how_many_digits_are_typed(door):
     assert (states[0] == states[1], states[0]["typed"]) == (True, 3)
 
 
-def test_pairing_needs_a_keypad_on_the_display(cli):
-    Path("door.toml").write_text("")
+def test_a_display_with_no_keypad_shows_names_once_it_is_paired(cli, chromium):
+    with running_door(f"page.port = {free_port()}", page=True) as door:
+        chromium.driver.get(link(cli))
+        chromium.sees(Text.PAIRED)
+        door.service.display.end_enrolment("Pat", None)
+        chromium.sees("Enrolled: Pat")
+        assert chromium.errors() == []
+
+
+@pytest.mark.parametrize("setting", ["", "page.show_names = true"])
+def test_another_program_on_the_device_is_told_no_name(cli, setting):
+    with running_door(f"page.port = {free_port()}\n{setting}", page=True) as door:
+        client = make_app(Shared(door.service), ["localhost"], True).test_client()
+        display, opened = (
+            door.service.display,
+            Attempt("opened", Verdict("match"), "", Person("k", "Pat")),
+        )
+        for message in (
+            partial(display.show_attempt, opened),
+            partial(display.end_enrolment, "Pat", None),
+            partial(display.end_enrolment, "Pat", EnrolmentStopped()),
+            partial(display.show, Display().message("normal", "Pat", True, None)),
+        ):
+            message()
+            assert "Pat" in door.service.message().title
+            for headers in ({}, {"X-Display-Key": "a guess"}):
+                assert ("Pat" in client.get("/state", headers=headers).text) == bool(setting)
+
+
+def test_pairing_needs_a_display(cli):
+    Path("door.toml").write_text("page.enabled = false")
     outcome = cli("display", "--pair", "--config", "door.toml")
-    assert (outcome.status, "`display = true` under [keypad]" in outcome.err) == (4, True)
+    assert (outcome.status, "no display to pair" in outcome.err) == (4, True)
     assert cli("display", "--pair", "--unpair").status == 2
     assert "Nothing changed" in cli("display", "--unpair").out

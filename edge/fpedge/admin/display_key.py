@@ -1,4 +1,4 @@
-"""Pair the display's browser, so that no other program on the device can use its keypad.
+"""Pair the display's browser, so that no other program sees who enters, or uses its keypad.
 
 Codes and keys are long and random, so a fast hash keeps them as well as a slow one.
 """

@@ -1,4 +1,4 @@
-"""`display`: pair the display's browser with its keypad."""
+"""`display`: pair the display's browser."""
 
 import click
 
@@ -10,15 +10,16 @@ from fpedge.errors import InputError
 
 @click.command()
 @click.option("--pair", is_flag=True, help="Print a link for the display's browser to open once.")
-@click.option("--unpair", is_flag=True, help="Stop the display's keypad from working.")
+@click.option("--unpair", is_flag=True, help="End the pairing.")
 @config_option
 @store_option
 @json_option
 @click.pass_obj
 def display(out: Output, pair: bool, unpair: bool) -> None:
-    """Show where the display is, and pair its keypad. A running service follows at once.
+    """Show where the display is, and pair its browser. A running service follows at once.
 
-    Only the paired browser can type on the keypad. Pairing again ends the earlier pairing.
+    Only the paired browser shows names, and can type on the keypad. Pairing again ends the
+    earlier pairing.
     """
     from fpedge.admin import display_key
 
@@ -28,11 +29,8 @@ def display(out: Output, pair: bool, unpair: bool) -> None:
     address, link = f"http://127.0.0.1:{config.page.port}/", None
     has_keypad = bool(config.page.enabled and config.keypad and config.keypad.display)
     if pair:
-        if not has_keypad:
-            raise InputError(
-                "the display has no keypad to pair. Leave the page enabled, and put "
-                "`display = true` under [keypad] in the settings."
-            )
+        if not config.page.enabled:
+            raise InputError("there is no display to pair. Take `enabled = false` out of [page].")
         link = f"{address}#pair={display_key.start_pairing(location)}"
         minutes = display_key.CODE_MINUTES
         lines = [f"Open this in the display's browser, within {minutes} minutes:", link]
@@ -44,7 +42,9 @@ def display(out: Output, pair: bool, unpair: bool) -> None:
     else:
         lines = [f"The display is at {address}"]
     paired = display_key.is_paired(location)
-    if has_keypad and not (pair or unpair):
-        lines.append("Its keypad is paired." if paired else "Pair its keypad with --pair.")
+    if config.page.enabled and not (pair or unpair):
+        lines.append(
+            "It is paired." if paired else "Pair it with --pair, for names and the keypad."
+        )
     fields = {"display": address, "keypad": has_keypad, "paired": paired, "link": link}
     out.result(fields, *lines)

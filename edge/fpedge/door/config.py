@@ -107,6 +107,7 @@ class Page(Table, frozen=True):
     lan_port: Port = 8443
     lan_names: tuple[str, ...] = ()
     language: str = "en"  # of the display
+    show_names: bool = False  # to any browser on the device, and not only the paired one
 
 
 class Mqtt(Table, frozen=True):

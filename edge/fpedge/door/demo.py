@@ -67,7 +67,8 @@ def demo_door(settings: Config) -> Iterator[tuple[Service, str]]:
             identity = new_identity("demo", Place.of(location.folder), "Door", None)
             store.set_setting(MQTT_IDENTITY, identity)
         mqtt = replace(settings.mqtt, id=None) if settings.mqtt else None
-        config = Config(name=NAME, trust_clock=True, page=settings.page, mqtt=mqtt)
+        page = replace(settings.page, show_names=True)  # its people are made up
+        config = Config(name=NAME, trust_clock=True, page=page, mqtt=mqtt)
         config = replace(config, reader=(ReaderConfig(spec=module.port),))
         config = replace(
             config, relay=Relay(gpio=23, active="high", may_hold=True), contact=Contact(gpio=6)

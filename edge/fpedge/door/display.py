@@ -31,6 +31,7 @@ class Message:
     covered: float | None = None  # the share of the finger that an enrolment has seen
     label: str = ""  # `typed` or `covered`, in words
     offers_keys: bool = True  # the keypad and the bell, where the display has them
+    unnamed: str = ""  # in place of a title that names someone, for whoever may not learn that
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Display:
         elif attempt.outcome == "opened":
             name = attempt.person.name if attempt.person else None
             title = say(Text.WELCOME, name=name) if name else say(Text.COME_IN)
-            self.show(Message("good", title, symbol="good"))
+            self.show(Message("good", title, symbol="good", unnamed=say(Text.WELCOME_UNNAMED)))
         elif attempt.seconds:
             if attempt.outcome in ("paused", "unknown"):
                 self._paused_until = until
@@ -108,11 +109,11 @@ class Display:
         say, self._enrolment = self.say, _Enrolment()
         if error:
             title, hint = say(Text.NOT_ENROLLED, name=name), say(reason_for(error))
-            ending = Message("bad", title, hint, "refused", offers_keys=False)
+            ending = Message("bad", title, hint, "refused", unnamed=say(Text.NOT_ENROLLED_UNNAMED))
         else:
             title, hint = say(Text.ENROLLED, name=name), say(Text.TRY_IT)
-            ending = Message("good", title, hint, "good", offers_keys=False)
-        self.show(ending, ENDING_SECONDS)
+            ending = Message("good", title, hint, "good", unnamed=say(Text.DONE))
+        self.show(replace(ending, offers_keys=False), ENDING_SECONDS)
 
     def show(self, message: Message, seconds: float = SHOWN_SECONDS) -> None:
         self._shown = lambda: message, time.monotonic() + seconds
@@ -180,4 +181,5 @@ class Display:
             covered=so_far.covered,
             label=say(Text.COVERED, percent=round(100 * (so_far.covered or 0))),
             offers_keys=False,
+            unnamed=say(Text.ENROLLING_UNNAMED),
         )

@@ -1,5 +1,6 @@
 """The display at the door, which is served on loopback only."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 
 import msgspec
@@ -11,6 +12,7 @@ from fpedge import __version__
 from fpedge.admin import display_key
 from fpedge.door.config import Config
 from fpedge.door.display_texts import Text
+from fpedge.errors import StoreError
 from fpedge.web.display_keys import KeyOrder, Press
 from fpedge.web.owner import shared
 
@@ -46,7 +48,10 @@ def screen() -> Reply:
 @display.get("/state")
 def state() -> Reply:
     service = shared().service
-    return asdict(service.message()) | {"layout": _layout(service.config)}
+    message = service.message()
+    if message.unnamed and not _may_see_names():
+        message = replace(message, title=message.unnamed)
+    return asdict(message) | {"layout": _layout(service.config)}
 
 
 @display.post("/display/pair")
@@ -65,6 +70,8 @@ def paired() -> Reply:
 
 @display.post("/display/key")
 def key() -> Reply:
+    if not _has_keypad(shared().service.config):
+        abort(404)
     _require_paired()
     order: KeyOrder = current_app.extensions["display keys"]
     if not order.pass_on(_sent(Press), shared().service.keypad.press):
@@ -82,12 +89,21 @@ def bell() -> Reply:
     return "", 204
 
 
+def _is_paired() -> bool:
+    key = request.headers.get(KEY_HEADER, "")
+    return display_key.is_display_key(shared().service.location, key)
+
+
 def _require_paired() -> None:
-    service = shared().service
-    if not _has_keypad(service.config):
-        abort(404)
-    if not display_key.is_display_key(service.location, request.headers.get(KEY_HEADER, "")):
+    if not _is_paired():
         abort(403, "This browser is not the paired display.")
+
+
+def _may_see_names() -> bool:
+    """Every program on the device can reach the display, and the log is not theirs to read."""
+    with suppress(StoreError, OSError):  # the visitor must still be told to come in
+        return shared().service.config.page.show_names or _is_paired()
+    return False
 
 
 def _sent[T](kind: type[T]) -> T:

@@ -19,7 +19,7 @@ function ask(path, body, milliseconds = 3000) {
   return fetch(path, {
     method: body ? "POST" : "GET",
     body: body && JSON.stringify(body),
-    headers: path === "/state" ? {} : { "X-Display-Key": localStorage.getItem(STORED_KEY) ?? "" },
+    headers: { "X-Display-Key": localStorage.getItem(STORED_KEY) ?? "" },
     signal: AbortSignal.timeout(milliseconds),
     redirect: "error",
   });
@@ -49,7 +49,7 @@ function fit() {
 
 function draw({ mood, title, hint, note, symbol, typed = null, covered = null, label, offers_keys }) {
   if (performance.now() < passingNote.until) note = passingNote.text;
-  else if (isPaired === false && offers_keys) note ||= texts.not_paired;
+  else if (keypad && isPaired === false && offers_keys) note ||= texts.not_paired;
   const drawing = JSON.stringify([mood, title, hint, note, symbol, typed, covered, offers_keys, isPaired]);
   if (drawing === shown) return;
   shown = drawing;
@@ -146,10 +146,8 @@ keypad?.addEventListener("click", ({ target }) => {
 bell?.addEventListener("click", () => ask("/display/bell", {}).catch(() => null));
 addEventListener("contextmenu", (event) => event.preventDefault());
 addEventListener("resize", fit);
-if (keypad) {
-  addEventListener("hashchange", pairByLink);
-  pairByLink().then(followPairing);
-}
+addEventListener("hashchange", pairByLink);
+pairByLink().then(keypad && followPairing);
 for (;;) {
   await refresh();
   await rest(POLL_MS);
