@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fakes.doors import Hands, Socket, eventually, running_door, usual_location
+from fakes.doors import Socket, eventually, running_door, usual_location
 from fpedge import Template
 from fpedge.door.service import Service
 from fpedge.door.touch import Touch
@@ -24,12 +24,6 @@ ANN, BEN, STRANGER, DURESS = 1, 2, 3, 4
 RELAY = '[relay]\ngpio = 23\nactive = "high"\nseconds = 30\n[green]\ngpio = 24\n'
 SHARE = 0.45  # of each image, that comes before the rest is held back
 MODELS = ["r307", "r503", "gt511"]
-
-
-@pytest.fixture
-def hand(cli, finger):
-    assert cli("enroll", "ann", *finger(ANN)[:4]).status == 0
-    return Hands()
 
 
 @pytest.fixture

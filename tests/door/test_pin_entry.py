@@ -33,7 +33,7 @@ def typing(cli, monkeypatch):
 @pytest.fixture
 def hand(cli, typing, finger, monkeypatch):
     """Ann has a finger and a PIN. Ben has only his number and PIN."""
-    monkeypatch.setattr("fpedge.admin.pins.COST", 16)
+    monkeypatch.setattr("fpedge.store.engine.keys.LIGHT_COST", 16)
     cli("enroll", "ann", "--id", 7, *finger(ANN)[:4])
     assert typing(f"{PIN}\n", "people", "set", "ann", "--pin").status == 0
     assert typing(BENS, "people", "add", "ben", "--id", "042", "--pin", "--pin-entry").status == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fakes.doors import Hands, Socket, eventually, running_door, usual_location
+from fakes.doors import Socket, eventually, running_door, usual_location
 from fpedge.door.config import Contact
 from fpedge.door.contact import ContactWatch
 from fpedge.errors import StoreError
@@ -16,12 +16,6 @@ from fpedge.store import Location, Repository
 ANN, OTHER, STRANGER = 1, 2, 3
 RELAY = '[relay]\ngpio = 23\nactive = "high"\nseconds = 0.2\nmay_hold = true\n'
 GARAGE = '[[output]]\nname = "garage"\ngpio = 27\nactive = "high"\nseconds = 0.2\n'
-
-
-@pytest.fixture
-def hand(cli, finger):
-    assert cli("enroll", "ann", *finger(ANN)[:4]).status == 0
-    return Hands()
 
 
 def details(door, kind):

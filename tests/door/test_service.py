@@ -23,12 +23,6 @@ RELAY = '[relay]\ngpio = 23\nactive = "{}"\nseconds = 0.2\n'
 LAMPS = "[green]\ngpio = 24\n[red]\ngpio = 25\n[buzzer]\ngpio = 22\n"
 
 
-@pytest.fixture
-def hand(cli, finger):
-    assert cli("enroll", "ann", *finger(ANN)[:4]).status == 0
-    return Hands()
-
-
 def levels(pin):
     return [state.state for state in pin.states]
 

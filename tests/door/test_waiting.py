@@ -9,18 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from fakes.doors import Hands, eventually, running_door, usual_location
+from fakes.doors import eventually, running_door, usual_location
 from fpedge.admin.command_socket import service_status
 from fpedge.store.backup_file import BackupWriter, open_backup
 
 ANN, BEN = 1, 2
 FPEDGE = [sys.executable, "-m", "fpedge"]
-
-
-@pytest.fixture
-def hand(cli, finger):
-    assert cli("enroll", "ann", *finger(ANN)[:4]).status == 0
-    return Hands()
 
 
 @contextmanager

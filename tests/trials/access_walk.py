@@ -26,11 +26,11 @@ from msgspec.structs import replace
 from PIL import Image
 
 import fpedge.admin.enrolment
-import fpedge.admin.pins
 import fpedge.admin.site_sync
 import fpedge.cli.location
 import fpedge.cli.main
 import fpedge.store.clock
+import fpedge.store.engine.keys
 from fakes.doors import damage, sql, usual_location
 from fakes.pages import Visitor
 from fakes.sites import exchange, found_site
@@ -699,7 +699,7 @@ PREPARE = fpedge.admin.enrolment.prepare
 
 if __name__ == "__main__":
     logging.disable()  # of the damage that it does itself
-    fpedge.admin.pins.COST = 2
+    fpedge.store.engine.keys.LIGHT_COST = 2
     fpedge.store.clock.is_synchronised = lambda: True  # or no door could hold another
     fpedge.admin.site_sync.pass_on_changes = lambda _: None
     Sample.read = cache(Sample.read)

@@ -29,7 +29,7 @@ def compiled_templates(tmp_path_factory):
 def page(cli, monkeypatch, compiled_templates):
     """The first owner, signed in to a service that has no reader and does not run."""
     monkeypatch.setenv("FPEDGE_OWNER_PASSWORD", Visitor.PASSWORD)
-    monkeypatch.setattr("fpedge.admin.accounts.COST", 1 << 4)
+    monkeypatch.setattr("fpedge.store.engine.keys.LIGHT_COST", 1 << 4)
     cli("page")
     with closing(Outputs(Config())) as outputs:
         visitor = Visitor(Shared(Service(usual_location(), outputs, None)))

@@ -12,7 +12,7 @@ from fpedge.access.events import Kind
 from fpedge.access.names import clean_name, fold_name
 from fpedge.errors import ForbiddenError, InputError, LostError, NotFoundError
 from fpedge.store import Location, Repository
-from fpedge.store.engine.keys import stretch
+from fpedge.store.engine.keys import slow_hash, stretch
 from fpedge.store.settings import PASSWORD, Setting
 
 AccountKind = Literal["owner", "enroller"]  # an enroller only enrols and looks after people
@@ -21,8 +21,6 @@ Password = tuple[str, str]  # a salt and a hash
 KINDS: tuple[AccountKind, ...] = get_args(AccountKind)
 FIRST = "owner"  # the account that `fpedge page` makes; its password is the setting PASSWORD
 SHORTEST, MOST_ACCOUNTS = 8, 100
-# 4 MB, which the service can spare, gone through eight times. The hash is encrypted too.
-COST, PASSES = 1 << 12, 8
 RELEASED_COST = 1 << 14  # 16 MB, once
 LIGHT = "light:"  # begins every hash but the first release's
 NOBODYS: Password = ("00" * 16, LIGHT)
@@ -182,4 +180,4 @@ def _digest(password: str, salt: str, is_light: bool = True) -> str:
     typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
     if not is_light:
         return stretch(typed, bytes.fromhex(salt), RELEASED_COST).hex()
-    return LIGHT + stretch(typed, bytes.fromhex(salt), COST, PASSES).hex()
+    return LIGHT + slow_hash(typed, bytes.fromhex(salt))

@@ -1,9 +1,5 @@
-"""Pair the display's browser, so that no other program sees who enters, or uses its keypad.
+"""Pair the display's browser, so that no other program sees who enters, or uses its keypad."""
 
-Codes and keys are long and random, so a fast hash keeps them as well as a slow one.
-"""
-
-import hashlib
 import hmac
 import secrets
 
@@ -12,6 +8,7 @@ from msgspec import Struct
 from fpedge.access.events import Kind
 from fpedge.store import Location, Repository
 from fpedge.store.clock import Tick
+from fpedge.store.engine.keys import fast_hash
 from fpedge.store.settings import Setting
 
 CODE_MINUTES = 10
@@ -37,7 +34,7 @@ def start_pairing(location: Location) -> str:
     """A code that can be used once. The earlier key ends now."""
     code = secrets.token_urlsafe(16)
     with location.open(write=True) as store:
-        _keep(store, Pairing(_hashed(code), Tick.now()), "a link to pair the display")
+        _keep(store, Pairing(fast_hash(code), Tick.now()), "a link to pair the display")
     return code
 
 
@@ -49,7 +46,7 @@ def finish_pairing(location: Location, code: str) -> str | None:
     with location.open(write=True) as store:
         if not _pairing(store).awaits(code):
             return None
-        _keep(store, Pairing(key=_hashed(key)), "the display was paired")
+        _keep(store, Pairing(key=fast_hash(key)), "the display was paired")
     return key
 
 
@@ -79,9 +76,5 @@ def _keep(store: Repository, pairing: Pairing, detail: str) -> None:
     store.note(Kind.PAGE, detail=detail)
 
 
-def _hashed(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
 def _is_hash_of(kept: str | None, secret: str) -> bool:
-    return kept is not None and hmac.compare_digest(kept, _hashed(secret))
+    return kept is not None and hmac.compare_digest(kept, fast_hash(secret))

@@ -4,10 +4,8 @@ import hmac
 import secrets
 
 from fpedge.access.pins import clean_pin, digits_of
-from fpedge.store.engine.keys import stretch
+from fpedge.store.engine.keys import slow_hash
 
-# 4 MB, which the service can spare, gone through eight times. The hash is encrypted too.
-COST, PASSES = 1 << 12, 8
 NOBODYS = "00:"  # it takes as long to check as any other, and matches nothing
 
 
@@ -22,5 +20,5 @@ def is_pin(kept: str, typed: str) -> bool:
 
 
 def _hashed(pin: str, salt: str) -> str:
-    digest = stretch(pin.encode(errors="replace"), salt.encode(), COST, PASSES)
-    return f"{salt}:{digest.hex()}"
+    digest = slow_hash(pin.encode(errors="replace"), salt.encode())
+    return f"{salt}:{digest}"

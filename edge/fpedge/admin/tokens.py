@@ -1,6 +1,5 @@
 """The tokens with which programs use the HTTP API. The store keeps only their hashes."""
 
-import hashlib
 import secrets
 from collections.abc import Iterable
 from typing import Literal
@@ -12,6 +11,7 @@ from fpedge.access.events import Kind
 from fpedge.access.names import clean_name, fold_name
 from fpedge.errors import InputError, NotFoundError
 from fpedge.store import Location
+from fpedge.store.engine.keys import fast_hash
 from fpedge.store.settings import Setting
 
 MOST_TOKENS = 100
@@ -24,7 +24,7 @@ class Token(Struct, frozen=True):
     name: str
     scope: Scope
     created: str  # ISO 8601, in UTC
-    digest: str  # of its secret, which is too long to guess and so needs no slow hash
+    digest: str  # of its secret
 
     @property
     def actor(self) -> str:
@@ -55,7 +55,7 @@ def add_token(location: Location, name: str, scope: Scope) -> tuple[Token, str]:
             )
         if len(tokens) >= MOST_TOKENS:
             raise InputError(f"a door has up to {MOST_TOKENS} tokens. Delete one first.")
-        token = Token(name, scope, iso(store.now.time), _digest(secret))
+        token = Token(name, scope, iso(store.now.time), fast_hash(secret))
         store.set_setting(TOKENS, [*tokens, token])
         store.note(Kind.TOKEN, detail=f"{name}: added, with the scope {scope}")
     return token, secret
@@ -72,13 +72,9 @@ def delete_token(location: Location, name: str) -> Token:
 
 
 def token_with(tokens: Iterable[Token], secret: str) -> Token | None:
-    digest = _digest(secret)
+    digest = fast_hash(secret)
     return next((one for one in tokens if secrets.compare_digest(one.digest, digest)), None)
 
 
 def _named(tokens: Iterable[Token], name: str) -> Token | None:
     return next((one for one in tokens if fold_name(one.name) == fold_name(name)), None)
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,5 +1,6 @@
 """Where a store's key comes from: a key file, a systemd credential or a passphrase."""
 
+import hashlib
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from fpedge.store.engine.keyring import Keyring
 Lock = Literal["key", "passphrase"]
 SHORTEST_PASSPHRASE = 12
 SCRYPT_COST = 1 << 16  # 64 MB, which a Pi Zero 2 W can spare
+# 4 MB, which the service can spare, gone through eight times. The hash is encrypted too.
+LIGHT_COST, LIGHT_PASSES = 1 << 12, 8
 
 
 def no_passphrase() -> str:
@@ -62,3 +65,13 @@ class Keys:
 
 def stretch(secret: bytes, salt: bytes, cost: int = SCRYPT_COST, passes: int = 1) -> bytes:
     return Scrypt(salt, KEY_BYTES, cost, r=8, p=passes).derive(secret)
+
+
+def slow_hash(typed: bytes, salt: bytes) -> str:
+    """Of a PIN or a password, which the running service must be able to check."""
+    return stretch(typed, salt, LIGHT_COST, LIGHT_PASSES).hex()
+
+
+def fast_hash(secret: str) -> str:
+    """Of a secret that is random and too long to guess."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
