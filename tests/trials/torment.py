@@ -73,7 +73,9 @@ def stopped_run(arguments, first="commit", room=40_000):
         time.sleep(rng.uniform(0, seconds[arguments[0]]))
         os.kill(child, signal.SIGKILL)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    seconds.setdefault(arguments[0], time.monotonic() - began)
+    # One timing can be far off on a busy machine, so follow how many kills come too late.
+    span = seconds.get(arguments[0], time.monotonic() - began)
+    seconds[arguments[0]] = span * (1.1 if status else 0.8)
     os.close(listen)
     assert status in (0, -signal.SIGKILL if mode == "kill" else 4), (arguments, status)
     return status
