@@ -32,6 +32,8 @@ def looks(monkeypatch):
     done, look = queue.SimpleQueue(), Touch._look
     monkeypatch.setattr(early_looks, "ROOM", -math.inf)
     monkeypatch.setattr("fpedge.door.decider.STALE_SECONDS", 60)
+    # A look is also skipped while housekeeping reads ahead, and a touch reads for itself anyway.
+    monkeypatch.setattr("fpedge.door.decider.Decider.refresh", lambda _: None)
 
     def noted(touch, top):
         done.put((len(top.raw), last := look(touch, top)))
